@@ -1,0 +1,129 @@
+"""Classification on top of a network: labels, class weights, streams and probabilities."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from lae.coded import Coded
+from lae.images import as_rows, check_same_shape, resolve_shape
+from lae.layers.base import Lesson
+from lae.network import Network, checked_weights
+
+
+class NetworkClassifier(ClassifierMixin, Network):
+    class_weight: dict[Any, float] | str | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the layers and the readout afresh. X is (n, values) or (n, height, width[, c])."""
+        X, indices, weights = self._start(X, y, sample_weight)
+        return self._add_rows(X, indices, weights)._solved()
+
+    def fit_layers(self, X: Any, y: Any) -> Self:
+        """Learn only the layers, from a sample of all classes. `partial_fit` then adds rows."""
+        self._start(X, y, None)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows to the readout, which then equals that of one `fit` with the same layers.
+
+        Unless `fit` or `fit_layers` came first, the layers learn from the first batch, and
+        `classes` lists every class of the stream.
+        """
+        if self.class_weight == "balanced":
+            raise ValueError(
+                "class_weight='balanced' needs all the labels at once: give partial_fit a dict"
+            )
+        if not hasattr(self, "_training"):
+            if classes is None:
+                raise ValueError("the first call to partial_fit needs classes=")
+            return self._add_rows(*self._start(X, y, sample_weight, np.unique(classes)))
+        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise ValueError(f"classes={classes!r} differs from the first call's {self.classes_!r}")
+        X, found_shape = as_rows(X)
+        check_same_shape(found_shape, self.image_shape_)
+        X, y = validate_data(self, X, y, reset=False)
+        indices = self._class_indices(y)
+        return self._add_rows(X, indices, self._weights(y, indices, sample_weight))
+
+    def _start(
+        self, X: Any, y: Any, sample_weight: Any, declared: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        self._forget()
+        X, found_shape = as_rows(X)
+        X, y = validate_data(self, X, y)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y) if declared is None else declared
+        if len(self.classes_) < 2:
+            raise ValueError(f"y holds one class only ({self.classes_.tolist()[0]!r}); two are needed")
+        indices = self._class_indices(y)
+        if declared is not None:
+            self._check_first_batch(indices)
+        weights = self._weights(y, indices, sample_weight)
+        stated_shape = getattr(self, "image_shape", None)
+        self.image_shape_ = resolve_shape(stated_shape, found_shape, X.shape[1])
+        lesson = Lesson(Coded(X), indices, weights, self.image_shape_)
+        self._learn_layers(lesson, len(self.classes_), classify=True)
+        return X, indices, weights
+
+    def _check_first_batch(self, indices: np.ndarray) -> None:
+        if not any(getattr(layer, "learns_from_data", True) for layer in self._new_layers()):
+            return
+        if len(missing := np.delete(self.classes_, indices)):
+            raise ValueError(
+                f"the layers learn from the first batch, which lacks the classes {missing.tolist()}: "
+                "shuffle the stream, or first call fit_layers on a sample of all classes"
+            )
+        warn_if_few(len(indices))
+
+    def _class_indices(self, y: np.ndarray) -> np.ndarray:
+        labels, inverse = np.unique(y, return_inverse=True)
+        known = {label: index for index, label in enumerate(self.classes_.tolist())}
+        if unknown := [label for label in labels.tolist() if label not in known]:
+            raise ValueError(f"y holds the classes {unknown}, which were not declared")
+        return np.array([known[label] for label in labels.tolist()], np.int32)[inverse]
+
+    def _weights(self, y: np.ndarray, indices: np.ndarray, sample_weight: Any) -> np.ndarray | None:
+        weights = checked_weights(sample_weight, len(y))
+        if self.class_weight is None:
+            return weights
+        if self.class_weight == "balanced":
+            totals = np.bincount(indices, weights)
+            by_class = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+        else:
+            by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        return checked_weights(by_class[indices] * (1 if weights is None else weights), len(y))
+
+    def _targets(self, y: np.ndarray) -> np.ndarray:
+        return (y[:, None] == np.arange(len(self.classes_))).view(np.int8)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Scores of shape (n, classes). For two classes, the second's lead, of shape (n,)."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities of shape (n, classes), calibrated on leave-one-out scores."""
+        return softmax(self._scores(X) / self.temperature_, axis=1)
+
+    @property
+    def temperature_(self) -> float:
+        return self._output.temperature
+
+
+def warn_if_few(n_rows: int) -> None:
+    if n_rows < 100:
+        warnings.warn(
+            f"the layers learn from the first batch, which has only {n_rows} rows: "
+            "call fit_layers on a larger sample first",
+            stacklevel=4,
+        )

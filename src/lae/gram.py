@@ -1,0 +1,139 @@
+"""The one Gram accumulator: everything that a ridge regression needs to know of its rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lae.coded import Coded, stack
+from lae.integer import integer_product, transposed
+from lae.parallel import parallel_map, slices
+
+BATCH_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Hidden activations H with their targets T and optional weights.
+
+    H in bytes must be 7-bit codes. T in int8 (one-hot labels) joins their integer product.
+    """
+
+    H: Coded
+    T: np.ndarray
+    weights: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.H)
+
+    def __getitem__(self, index: slice | np.ndarray) -> Self:
+        weights = None if self.weights is None else self.weights[index]
+        return type(self)(self.H[index], self.T[index], weights)
+
+    def weights_or_ones(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+
+def join(parts: list[Rows]) -> Rows:
+    weighted = any(part.weights is not None for part in parts)
+    return Rows(
+        stack([part.H for part in parts]),
+        np.concatenate([part.T for part in parts]),
+        np.concatenate([part.weights_or_ones() for part in parts]) if weighted else None,
+    )
+
+
+class Gram:
+    """Running sums of HᵀH, HᵀT, H, T and T².
+
+    Only the upper triangle is kept, as column panels in float64, which holds integer sums exactly.
+    With unweighted 7-bit codes they are the same bits for any batching, row order or thread count.
+    """
+
+    def __init__(self, first: Rows) -> None:
+        n_hidden, n_targets = first.H.width, first.T.shape[1]
+        self.step, self.offset = first.H.step, first.H.offset
+        self.dtype = np.float64 if first.H.codes.dtype == np.float64 else np.float32
+        # Floats are summed about a point near their mean, so that centring cancels few digits.
+        self.h_origin = _origin(first.H.codes)
+        self.t_origin = _origin(first.T)
+        self.columns = slices(n_hidden, 128 if n_hidden <= 2560 else 256)
+        self.panels = [np.zeros((part.stop, part.stop - part.start)) for part in self.columns]
+        self.cross = np.zeros((n_hidden, n_targets + 1))  # the last column is the sum of H
+        self.t_sum = np.zeros(n_targets)
+        self.t_squares = np.zeros(n_targets)
+        self.weight = 0.0
+
+    def add(self, rows: Rows, remove: bool = False) -> None:
+        for batch in slices(len(rows), 2 * BATCH_ROWS):
+            self._add_batch(rows[batch], np.subtract if remove else np.add)
+
+    def _add_batch(self, rows: Rows, update: np.ufunc) -> None:
+        H = rows.H.codes
+        T = np.ones((len(rows), rows.T.shape[1] + 1), np.result_type(rows.T, np.int8))
+        np.subtract(rows.T, self.t_origin, out=T[:, :-1])
+        exact = rows.H.is_bytes and rows.weights is None
+        if exact:
+            left, right = transposed(H), H.view(np.int8)
+        else:
+            right = np.subtract(H, self.h_origin, dtype=self.dtype)
+            weighted = right if rows.weights is None else right * rows.weights[:, None].astype(self.dtype)
+            left = weighted.T
+        if not (exact and T.dtype == np.int8):
+            T = T.astype(self.dtype, copy=False)
+
+        def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            return integer_product(a, b) if b.dtype == np.int8 else a.astype(b.dtype, copy=False) @ b
+
+        def add_panel(index: int) -> None:
+            part, panel = self.columns[index], self.panels[index]
+            update(panel, product(left[: part.stop], right[:, part]), out=panel)
+            update(self.cross[part], product(left[part], T), out=self.cross[part])
+
+        parallel_map(add_panel, reversed(range(len(self.panels))))  # the largest first
+        weights, targets = rows.weights_or_ones(), T[:, :-1]
+        update(self.t_sum, np.einsum("n,nm->m", weights, targets), out=self.t_sum)
+        squares = np.einsum("n,nm->m", weights, np.square(targets))
+        update(self.t_squares, squares, out=self.t_squares)
+        self.weight = update(self.weight, weights.sum())
+
+
+def _origin(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind == "f":
+        return values[:256].mean(axis=0)
+    return np.zeros(values.shape[1], values.dtype)
+
+
+class RowStream:
+    """Takes rows in batches of any size. Holds them while N < K, and only their sums after."""
+
+    def __init__(self) -> None:
+        self.gram: Gram | None = None
+        self.held: list[Rows] = []
+        self._n_held = 0
+
+    def add(self, rows: Rows) -> None:
+        self.held.append(rows)
+        self._n_held += len(rows)
+        # Each addition walks the whole K × K sum, so small batches are gathered first.
+        if self._n_held >= max(BATCH_ROWS, rows.H.width if self.gram is None else 0):
+            self.flush()
+
+    def flush(self) -> Gram:
+        if self.gram is None:
+            self.gram = Gram(self.held[0])
+        while self.held:
+            group = [self.held.pop()]
+            n_rows = len(group[0])
+            while self.held and n_rows < BATCH_ROWS:
+                group.append(self.held.pop())
+                n_rows += len(group[-1])
+            self.gram.add(group[0] if len(group) == 1 else join(group))
+        self._n_held = 0
+        return self.gram
+
+    def contents(self) -> Gram | Rows:
+        """The rows themselves if they are fewer than the nodes, and otherwise their sums."""
+        if self.gram is None and self._n_held < self.held[0].H.width:
+            return join(self.held)
+        return self.flush()

@@ -1,0 +1,7 @@
+"""Layers: scikit-learn transformers that differ in how they choose their input weights."""
+
+from lae.layers.learned import AutoencoderLayer, LocalAutoencoderLayer
+from lae.layers.patch import PatchLayer
+from lae.layers.random import RandomLayer
+
+__all__ = ["AutoencoderLayer", "LocalAutoencoderLayer", "PatchLayer", "RandomLayer"]

@@ -1,0 +1,79 @@
+"""The one ELM auto-encoder routine."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lae.coded import Coded, Precision, float_type, stack
+from lae.gram import BATCH_ROWS, Rows, RowStream
+from lae.layers.random import random_weights
+from lae.parallel import parallel_map, slices
+from lae.projection import TILE_ROWS, Projection, Scaling
+from lae.ridge import system_of
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Splits one block of nodes into independent auto-encoders, each on its own columns."""
+
+    of_node: np.ndarray  # (nodes,) the index of each node's field
+    columns: np.ndarray  # (columns, nodes) whether the node sees the column
+
+
+@dataclass(frozen=True)
+class Autoencoder:
+    scaling: Scaling
+    input_size: float  # root mean square of the scaled input
+    ridge: float  # relative to the mean diagonal of the Gram matrix
+    gain: float
+    orthogonal: bool
+    precision: Precision
+
+    def weights(
+        self,
+        X: Coded,
+        rows: np.ndarray,
+        n_nodes: int,
+        rng: np.random.Generator,
+        fields: Fields | None = None,
+    ) -> tuple[np.ndarray, float]:
+        """Ridge-regress X[rows] on random features of itself. Returns βᵀ and the absolute ridge."""
+        encoder = self._random_encoder(X.width, n_nodes, rng, fields)
+        stream = RowStream()
+        for batch in slices(len(rows), BATCH_ROWS):
+            stream.add(self._rows(encoder, X[rows[batch]]))
+        if fields is None:
+            system = system_of(stream.contents(), fit_intercept=True)
+            solution = system.solve(self.ridge * system.mean_diagonal)
+            return solution.beta.T, solution.ridge
+        # Solving with the coupling between fields removed solves each field on its own.
+        system = system_of(stream.flush(), fit_intercept=True)
+        same_field = fields.of_node[:, None] == fields.of_node
+        mean_diagonals = same_field @ system.diagonal / same_field.sum(axis=1)
+        mean_diagonals[mean_diagonals == 0] = system.mean_diagonal
+        solution = system.solve(self.ridge * mean_diagonals, coupled=same_field)
+        return solution.beta.T * fields.columns, solution.ridge
+
+    def _rows(self, encoder: Projection, X: Coded) -> Rows:
+        targets = np.empty(X.codes.shape, float_type(self.precision))
+
+        def hidden(tile: slice) -> Coded:
+            targets[tile] = self.scaling(X[tile], targets.dtype.type)
+            return encoder(X[tile])
+
+        return Rows(stack(parallel_map(hidden, slices(len(X), TILE_ROWS))), targets)
+
+    def _random_encoder(
+        self, n_inputs: int, n_nodes: int, rng: np.random.Generator, fields: Fields | None
+    ) -> Projection:
+        A = random_weights(rng, n_inputs, n_nodes, self.precision)
+        b = rng.uniform(-1, 1, n_nodes).astype(A.dtype)
+        if self.orthogonal:
+            A = np.linalg.qr(A)[0] if n_inputs >= n_nodes else np.linalg.qr(A.T)[0].T
+            b /= np.linalg.norm(b)
+        if fields is not None:
+            A *= fields.columns
+        # One factor for each auto-encoder, so that orthogonal weights stay orthogonal.
+        lengths = np.linalg.norm(A, axis=0)
+        A *= self.gain / self.input_size / (lengths.mean() if fields is None else lengths)
+        return Projection(self.scaling, np.ascontiguousarray(A), b, "sigmoid", self.precision)

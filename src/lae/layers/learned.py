@@ -1,0 +1,223 @@
+"""Dense layers whose weights come from auto-encoders: plain, by class, or local."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lae.checks import check_count, check_number
+from lae.coded import Precision, float_type
+from lae.layers import fields
+from lae.layers.autoencode import Autoencoder, Fields
+from lae.layers.base import MAX_LEARNING_ROWS, PROBE_ROWS, DenseLayer, Lesson, rows_by_class
+from lae.parallel import parallel_map, slices
+from lae.projection import Scaling
+
+POOLED = -1  # in `node_classes_`: learned from the rows of all classes
+_BLOCK_NODES = 640  # local auto-encoders are solved together in blocks of about this many nodes
+
+
+class Block(NamedTuple):
+    rows: np.ndarray
+    n_nodes: int
+    fields: Fields | None = None
+
+
+class _AutoencoderLayer(DenseLayer):
+    by_class: bool
+    ae_ridge: float
+    ae_gain: float
+
+    @property
+    def needs_classes(self) -> bool:
+        return self.by_class
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_number("ae_ridge", self.ae_ridge, zero=True)
+        check_number("ae_gain", self.ae_gain)
+
+    def _groups(self, lesson: Lesson, pooled: bool) -> list[Block]:
+        """Share the nodes evenly among the classes, and the pooled block if there is one."""
+        groups = {}
+        if self.by_class:
+            if lesson.classes is None:
+                raise ValueError(f"{type(self).__name__}(by_class=True) needs class labels")
+            groups = rows_by_class(lesson.classes)
+        if pooled or not self.by_class:
+            groups[POOLED] = np.arange(len(lesson.X))
+        counts = fields.share_out(self.n_hidden, np.ones(len(groups)))
+        self.node_classes_ = np.repeat(list(groups), counts)
+        return [Block(rows, int(n)) for rows, n in zip(groups.values(), counts, strict=True) if n]
+
+    def _autoencode(
+        self,
+        blocks: list[Block],
+        lesson: Lesson,
+        scaling: Scaling,
+        rng: np.random.Generator,
+        orthogonal: bool = False,
+    ) -> np.ndarray:
+        probe = scaling(lesson.sample(PROBE_ROWS, rng).X, np.float64)
+        size = float(np.sqrt(np.square(probe).mean())) or 1.0
+        autoencoder = Autoencoder(scaling, size, self.ae_ridge, self.ae_gain, orthogonal, self.precision)
+        seeds = rng.spawn(len(blocks))
+
+        def solve(index: int) -> tuple[np.ndarray, float]:
+            rows, n_nodes, block_fields = blocks[index]
+            return autoencoder.weights(lesson.X, rows, n_nodes, seeds[index], block_fields)
+
+        # Class blocks run side by side. A block of all rows is parallel within itself.
+        n_small = sum(len(block.rows) < len(lesson.X) for block in blocks)
+        results = parallel_map(solve, range(n_small))
+        results += map(solve, range(n_small, len(blocks)))
+        self.ae_ridge_ = float(np.mean([ridge for _, ridge in results]))
+        W = np.empty((lesson.X.width, self.n_hidden), float_type(self.precision))
+        return np.concatenate([weights for weights, _ in results], axis=1, out=W)
+
+
+class AutoencoderLayer(_AutoencoderLayer):
+    """Input weights from ELM auto-encoders that see whole rows: ELM-AE, C2ELM and ML-ELM.
+
+    Parameters
+    ----------
+    by_class : bool
+        One auto-encoder for each class, in place of one for all rows.
+    pooled_block : bool
+        With `by_class`, one more auto-encoder for all rows.
+    orthogonal : bool
+        Whether the auto-encoder's random weights are orthogonal and its biases of unit length.
+    ae_ridge : float
+        The auto-encoder's ridge, relative to the mean diagonal of its Gram matrix.
+    ae_gain : float
+        The size of the auto-encoder's own random pre-activations.
+
+    The other parameters, and `W_`, `b_`, `mean_` and `scale_`, are as in `RandomLayer`.
+
+    Attributes
+    ----------
+    node_classes_ : ndarray of shape (n_hidden,)
+        The index of the class that each node learned from, or −1 for all rows.
+    ae_ridge_ : float
+        The absolute ridge 1/C, averaged over the auto-encoders.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 1000,
+        *,
+        by_class: bool = False,
+        pooled_block: bool = False,
+        orthogonal: bool = False,
+        ae_ridge: float = 3.0,
+        ae_gain: float = 1.0,
+        activation: str = "sigmoid",
+        gain: float = 1.5,
+        bias: float = 1.0,
+        scaling: str = "image",
+        precision: Precision = "int8",
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.by_class = by_class
+        self.pooled_block = pooled_block
+        self.orthogonal = orthogonal
+        self.ae_ridge = ae_ridge
+        self.ae_gain = ae_gain
+        self.activation = activation
+        self.gain = gain
+        self.bias = bias
+        self.scaling = scaling
+        self.precision = precision
+        self.random_state = random_state
+
+    def memory_needed(self, n_rows: int, input_width: int) -> float:
+        order = min(self.n_hidden, n_rows, MAX_LEARNING_ROWS)
+        gram = 0 if self.by_class else 8.0 * order * self.n_hidden  # by class, the readout's is larger
+        return 3 * super().memory_needed(n_rows, input_width) + gram
+
+    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+        blocks = self._groups(lesson, self.pooled_block)
+        return self._autoencode(blocks, lesson, scaling, rng, self.orthogonal)
+
+
+class LocalAutoencoderLayer(_AutoencoderLayer):
+    """Input weights from many auto-encoders that each see one rectangle: RF-C2ELM.
+
+    Parameters
+    ----------
+    field_area : (float, float)
+        The least and most area of a rectangle, as shares of the image. It covers all channels.
+    nodes_per_field : int
+        The mean number of nodes in a rectangle. Nodes are shared out in proportion to area.
+    n_fields : int or None
+        A fixed number of rectangles for each class, in place of `nodes_per_field`.
+    image_shape : (height, width[, channels]) or None
+        The shape of flat rows, if they are not square.
+
+    The other parameters and attributes are as in `AutoencoderLayer`.
+
+    Attributes
+    ----------
+    rectangles_ : ndarray of shape (n_hidden, 4)
+        Each node's (top, left, bottom, right), as fractions of the image.
+    positions_ : ndarray of shape (n_hidden, 2)
+        Their centres: a local layer above this one takes its fields from them.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 1000,
+        *,
+        by_class: bool = True,
+        field_area: tuple[float, float] = (0.05, 0.3),
+        nodes_per_field: int = 5,
+        n_fields: int | None = None,
+        ae_ridge: float = 1.0,
+        ae_gain: float = 1.0,
+        activation: str = "sigmoid",
+        gain: float = 1.5,
+        bias: float = 1.0,
+        scaling: str = "image",
+        image_shape: tuple[int, ...] | None = None,
+        precision: Precision = "int8",
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.by_class = by_class
+        self.field_area = field_area
+        self.nodes_per_field = nodes_per_field
+        self.n_fields = n_fields
+        self.ae_ridge = ae_ridge
+        self.ae_gain = ae_gain
+        self.activation = activation
+        self.gain = gain
+        self.bias = bias
+        self.scaling = scaling
+        self.image_shape = image_shape
+        self.precision = precision
+        self.random_state = random_state
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        fields.check_area(self.field_area)
+        check_count("nodes_per_field", self.nodes_per_field)
+        if self.n_fields is not None:
+            check_count("n_fields", self.n_fields)
+
+    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+        positions = lesson.column_positions()
+        blocks, node_rectangles = [], []
+        for rows, n_nodes, _ in self._groups(lesson, pooled=False):
+            n_fields = self.n_fields or -(-n_nodes // self.nodes_per_field)
+            rectangles = fields.draw_rectangles(rng, n_fields, self.field_area)
+            counts = fields.share_out(n_nodes, fields.areas(rectangles))
+            node_rectangles.append(np.repeat(rectangles, counts, axis=0))
+            n_blocks = -(-n_nodes // _BLOCK_NODES)
+            for part in slices(n_fields, -(-n_fields // n_blocks)):
+                of_node = np.repeat(np.arange(part.stop - part.start), counts[part])
+                if len(of_node):
+                    columns = fields.columns_inside(rectangles[part], positions)[:, of_node]
+                    blocks.append(Block(rows, len(of_node), Fields(of_node, columns)))
+        self.rectangles_ = np.concatenate(node_rectangles)
+        self.positions_ = fields.centres(self.rectangles_)
+        return self._autoencode(blocks, lesson, scaling, rng)

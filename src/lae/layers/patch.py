@@ -1,0 +1,51 @@
+"""The receptive-field layer of McDonnell et al. (2015), the paper's reference 10."""
+
+from typing import Any
+
+import numpy as np
+
+from lae.coded import Precision, float_type
+from lae.layers import fields
+from lae.layers.base import DenseLayer, Lesson
+from lae.projection import Scaling
+
+
+class PatchLayer(DenseLayer):
+    """Each node's weights are one training image inside one random rectangle, and zero outside.
+
+    Parameters and attributes are as in `LocalAutoencoderLayer`.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 1000,
+        *,
+        field_area: tuple[float, float] = (0.05, 0.3),
+        activation: str = "sigmoid",
+        gain: float = 1.5,
+        bias: float = 1.0,
+        scaling: str = "image",
+        image_shape: tuple[int, ...] | None = None,
+        precision: Precision = "int8",
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.field_area = field_area
+        self.activation = activation
+        self.gain = gain
+        self.bias = bias
+        self.scaling = scaling
+        self.image_shape = image_shape
+        self.precision = precision
+        self.random_state = random_state
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        fields.check_area(self.field_area)
+
+    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+        self.rectangles_ = fields.draw_rectangles(rng, self.n_hidden, self.field_area)
+        self.positions_ = fields.centres(self.rectangles_)
+        images = lesson.X[rng.integers(len(lesson.X), size=self.n_hidden)]
+        inside = fields.columns_inside(self.rectangles_, lesson.column_positions())
+        return np.multiply(scaling(images, float_type(self.precision)).T, inside, order="C")

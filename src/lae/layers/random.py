@@ -1,0 +1,86 @@
+"""The classic ELM layer."""
+
+from typing import Any
+
+import numpy as np
+
+from lae.coded import Precision, float_type
+from lae.layers.base import MAX_LEARNING_ROWS, PROBE_ROWS, DenseLayer, Lesson
+from lae.projection import Scaling
+
+
+def random_weights(
+    rng: np.random.Generator, n_inputs: int, n_nodes: int, precision: Precision
+) -> np.ndarray:
+    """Uniform weights that give unit inputs a unit spread. The same draws in every precision."""
+    W = rng.random((n_inputs, n_nodes), np.float32).astype(float_type(precision), copy=False)
+    W -= 0.5
+    W *= (12 / n_inputs) ** 0.5
+    return W
+
+
+class RandomLayer(DenseLayer):
+    """Hidden nodes with random input weights: H = g(S(X) W_ + b_).
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of nodes.
+    activation : {"sigmoid", "tanh", "relu", "relu6"}
+        "relu" is unbounded and so runs in floats; "relu6" is capped at 6 and runs in integers.
+    gain : float
+        The standard deviation of a node's pre-activation.
+    bias : float
+        Biases are drawn from U(−bias, bias).
+    scaling : {"image", "centred-image", "centre", "columns", "none"}
+        The input scaling S. "image" standardises each row; "centre" subtracts the training mean;
+        "centred-image" does one and then the other; "columns" standardises each column.
+    precision : {"int8", "float32", "float64"}
+        "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
+    random_state : int, RandomState, Generator or None
+
+    Attributes
+    ----------
+    W_ : ndarray of shape (n_features, n_hidden)
+    b_ : ndarray of shape (n_hidden,)
+    mean_, scale_ : ndarray of shape (n_features,) or None
+        What S subtracts from each column and divides it by.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 1000,
+        *,
+        activation: str = "sigmoid",
+        gain: float = 2.0,
+        bias: float = 1.0,
+        scaling: str = "image",
+        precision: Precision = "int8",
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.gain = gain
+        self.bias = bias
+        self.scaling = scaling
+        self.precision = precision
+        self.random_state = random_state
+
+    @property
+    def learning_rows(self) -> int:
+        # A rare category's column needs many rows to show its spread.
+        return MAX_LEARNING_ROWS if self.scaling == "columns" else PROBE_ROWS
+
+    @property
+    def learns_from_data(self) -> bool:
+        return self.scaling != "image"
+
+    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+        return random_weights(rng, lesson.X.width, self.n_hidden, self.precision)
+
+    def _unit_factors(
+        self, W: np.ndarray, lesson: Lesson, scaling: Scaling, rng: np.random.Generator
+    ) -> np.ndarray | float:
+        if self.scaling in ("image", "columns"):  # inputs of unit size, by construction
+            return 1.0
+        return super()._unit_factors(W, lesson, scaling, rng)

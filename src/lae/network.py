@@ -1,0 +1,233 @@
+"""Layers followed by the readout: the training and prediction that all ELM models share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
+
+from lae.checks import check_choice, check_memory, check_number
+from lae.coded import Coded, float_type, stack
+from lae.gram import BATCH_ROWS, Rows
+from lae.images import Shape, fitted_rows, resolve_shape
+from lae.layers.base import MAX_LEARNING_ROWS, Layer, Lesson, generator
+from lae.parallel import parallel_map, slices
+from lae.projection import TILE_ROWS
+from lae.readout import SAMPLE_ROWS, Output, Readout, Ridge, scores_of
+
+
+def progress(n_rows: int, description: str, verbose: bool) -> Iterator[slice]:
+    """The batches of n_rows, with a bar if `verbose` and standard error is a terminal."""
+    batches = slices(n_rows, BATCH_ROWS)
+    if verbose:
+        return iter(tqdm(batches, description, unit="batch", leave=False, disable=None))
+    return iter(batches)
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True,
+        ensure_non_negative=True, input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
+    return None if (weights == 1).all() else weights
+
+
+class _Training:
+    """The readout's sums and, once someone needs it, their solution."""
+
+    def __init__(self, readout: Readout | None, output: Output | None = None) -> None:
+        self.readout = readout
+        self.output = output
+
+
+class Network(BaseEstimator):
+    ridge: Ridge
+    C: float | None
+    fit_intercept: bool
+    random_state: Any
+    verbose: bool
+    image_shape_: Shape | None
+
+    def _new_layers(self) -> list[Any]:
+        raise NotImplementedError
+
+    def _targets(self, y: np.ndarray) -> np.ndarray:
+        """A batch of rows of T."""
+        raise NotImplementedError
+
+    @property
+    def _noise(self) -> float:
+        """The automatic ridge is noise × K / N."""
+        return 0.05
+
+    def _check_settings(self) -> None:
+        if isinstance(self.ridge, str):
+            check_choice("ridge, if not a number or a list,", self.ridge, ("auto", "evidence"))
+        else:
+            for ridge in np.ravel(self.ridge).tolist() or [self.ridge]:
+                check_number("ridge", ridge, zero=True)
+        if self.C is not None:
+            check_number("C", self.C)
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") or name == "_training"]:
+            delattr(self, name)
+
+    def _learn_layers(self, lesson: Lesson, n_targets: int, classify: bool) -> None:
+        """Fit the layers one above the other, and start an empty readout."""
+        self._check_settings()
+        rng, layers = generator(self.random_state), self._new_layers()
+        for layer in layers:
+            seed = int(rng.integers(2**31))
+            if getattr(layer, "random_state", 0) is None:
+                layer.set_params(random_state=seed)
+        self._refuse_if_too_large(layers, lesson, n_targets)
+        if lesson.weights is not None and not lesson.weights.all():
+            if not lesson.weights.any():
+                raise ValueError("every sample weight is zero")
+            usable = np.flatnonzero(lesson.weights)
+            lesson = lesson[np.sort(rng.permutation(usable)[:MAX_LEARNING_ROWS])]
+        for depth, layer in enumerate(layers):
+            wanted = [getattr(later, "learning_rows", MAX_LEARNING_ROWS) for later in layers[depth:]]
+            lesson = lesson.sample(max(wanted), rng)
+            if depth:
+                lesson = _passed_through(layers[depth - 1], lesson)
+            if isinstance(layer, Layer):
+                if stated := getattr(layer, "image_shape", None):
+                    shape = resolve_shape(stated, None, lesson.X.width)
+                    lesson = replace(lesson, image_shape=shape, positions=None)
+                layer.image_shape_ = lesson.image_shape
+                layer.learn(lesson)
+            else:
+                layer.fit(lesson.X.values(), lesson.classes)
+        self.layers_ = layers
+        choosing = not isinstance(self.ridge, str) and np.ndim(self.ridge) > 0
+        self._training = _Training(Readout(classify=classify, keep_sample=choosing))
+
+    def _refuse_if_too_large(self, layers: list[Any], lesson: Lesson, n_targets: int) -> None:
+        n_rows, width, shape = len(lesson.X), lesson.X.width, lesson.image_shape
+        learning, code_size, float_size = 0.0, 8, 8
+        for layer in layers:
+            if not isinstance(layer, Layer):
+                return  # its width is not known before it is fitted
+            layer.check_settings()
+            learning += layer.memory_needed(n_rows, width)
+            width, shape = layer.output_width(width, shape), None
+            float_size = np.dtype(float_type(layer.precision)).itemsize
+            code_size = 1 if layer.precision == "int8" else float_size
+        if n_rows >= width:  # a float64 triangle of sums, and the factor
+            solving = (4.0 + float_size) * width**2
+        else:
+            solving = float(float_size) * n_rows * (width + 2 * n_rows)
+        rows_in_flight = min(n_rows, SAMPLE_ROWS + BATCH_ROWS) * (2.0 * code_size * width + 24 * n_targets)
+        check_memory(
+            learning + solving + rows_in_flight + 24.0 * width * n_targets,
+            f"a readout of {width:,} nodes and {n_targets:,} outputs on {n_rows:,} rows",
+        )
+
+    def _add_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Self:
+        readout = self._training.readout
+        if readout is None:
+            raise ValueError("a saved model holds no training sums: call fit, not partial_fit")
+        width = getattr(self.layers_[-1], "n_features_out_", 0) if self.layers_ else X.shape[1]
+        if readout.stream.gram is None and readout.effective_rows + len(X) >= width:
+            check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
+        self._training.output = None
+        for batch in progress(len(X), "training", self.verbose):
+            H = self._hidden(X[batch])
+            readout.add(Rows(H, self._targets(y[batch]), None if weights is None else weights[batch]))
+        return self
+
+    def _hidden(self, X: np.ndarray) -> Coded:
+        return stack(parallel_map(lambda tile: self._hidden_tile(X[tile]), slices(len(X), TILE_ROWS)))
+
+    def _hidden_tile(self, X: np.ndarray) -> Coded:
+        H = Coded(X) if self.layers_ else Coded(X.astype(np.float64))
+        for layer in self.layers_:
+            H = _encoded(layer, H)
+        return H
+
+    def _scores(self, X: Any) -> np.ndarray:
+        output = self._output
+        rows = fitted_rows(self, X)
+
+        def tile_scores(tile: slice) -> np.ndarray:
+            return scores_of(self._hidden_tile(rows[tile]), output.beta, output.intercept)
+
+        return np.concatenate(parallel_map(tile_scores, slices(len(rows), TILE_ROWS)))
+
+    @property
+    def _output(self) -> Output:
+        """Solved on demand, so that a run of `partial_fit` calls pays for one solve."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        training = self._training
+        if training.output is None:
+            assert training.readout is not None
+            training.output = training.readout.solve(self.ridge, self.C, self._noise, self.fit_intercept)
+        return training.output
+
+    def _solved(self) -> Self:
+        _ = self._output
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        training = getattr(self, "_training", None)
+        return training is not None and (training.readout is None or training.readout.effective_rows > 0)
+
+    def restore(self, layers: Sequence[Layer], output: Output) -> None:
+        """Take the state that `lae.load` read."""
+        self.layers_, self._training = list(layers), _Training(None, output)
+
+    @property
+    def beta_(self) -> np.ndarray:
+        """Output weights, of shape (nodes of the last layer, outputs)."""
+        return self._output.beta
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self._output.intercept
+
+    @property
+    def ridge_(self) -> float:
+        """The ridge in use, relative to the mean diagonal of the Gram matrix."""
+        return self._output.relative_ridge
+
+    @property
+    def C_(self) -> float:
+        """The same ridge as the literature's C: β = (I/C + HᵀH)⁻¹HᵀT."""
+        return 1 / ridge if (ridge := self._output.absolute_ridge) else np.inf
+
+    @property
+    def W_(self) -> np.ndarray:
+        """Input weights of the last layer. `layers_` holds every layer's."""
+        return self.layers_[-1].W_
+
+    @property
+    def b_(self) -> np.ndarray:
+        return self.layers_[-1].b_
+
+
+def _encoded(layer: Any, X: Coded) -> Coded:
+    if isinstance(layer, Layer):
+        return layer.encode_tile(X)
+    return Coded(check_array(layer.transform(X.values()), dtype=np.float64, copy=True))
+
+
+def _passed_through(layer: Any, lesson: Lesson) -> Lesson:
+    tiles = parallel_map(lambda tile: _encoded(layer, lesson.X[tile]), slices(len(lesson.X), TILE_ROWS))
+    X = stack(tiles)
+    same_columns = not isinstance(layer, Layer) and X.width == lesson.X.width  # such as a scaler
+    if same_columns:
+        return replace(lesson, X=X)
+    return replace(lesson, X=X, image_shape=None, positions=getattr(layer, "positions_", None))

@@ -1,0 +1,187 @@
+"""The linear readout of every model: rows in, a ridge chosen, β out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lae.calibration import fit_temperature
+from lae.coded import Coded
+from lae.gram import Gram, Rows, RowStream, join
+from lae.parallel import parallel_map, slices
+from lae.ridge import Solution, System, system_of
+
+Ridge = float | Sequence[float] | Literal["auto", "evidence"]
+
+SAMPLE_ROWS = 8192  # at most this many rows are kept, to calibrate and to choose a ridge
+_GOLDEN = (5**0.5 - 1) / 2
+_HELD_OUT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Output:
+    """A solved readout: scores = H β + intercept."""
+
+    beta: np.ndarray
+    intercept: np.ndarray
+    relative_ridge: float
+    absolute_ridge: float
+    temperature: float
+
+
+def scores_of(H: Coded, beta: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    def tile(rows: slice) -> np.ndarray:
+        return H.codes[rows].astype(np.float64, copy=False) @ beta
+
+    beta = beta.astype(np.float64, copy=False)
+    products = np.concatenate(parallel_map(tile, slices(len(H), max(16, 2**16 // H.width))))
+    return H.step * products + (intercept + H.offset * beta.sum(axis=0) if H.offset else intercept)
+
+
+class RowSample:
+    """An even sample of a stream of unknown length, the same however the stream is batched.
+
+    Row i has the rank frac(i·φ), which does not resonate with sorted or alternating labels. Rows
+    below a threshold are kept, and the threshold halves when they are too many.
+    """
+
+    def __init__(self) -> None:
+        self.parts: list[tuple[Rows, np.ndarray]] = []
+        self.threshold = 1.0
+        self.n_seen = self.n_kept = 0
+
+    def add(self, rows: Rows) -> None:
+        ranks = np.arange(self.n_seen, self.n_seen + len(rows)) * _GOLDEN % 1
+        self.n_seen += len(rows)
+        self._keep(rows, ranks)
+        while self.n_kept > SAMPLE_ROWS:
+            self.threshold /= 2
+            parts, self.parts, self.n_kept = self.parts, [], 0
+            while parts:
+                self._keep(*parts.pop(0))
+
+    def _keep(self, rows: Rows, ranks: np.ndarray) -> None:
+        if (kept := ranks < self.threshold).any():
+            self.parts.append((rows, ranks) if kept.all() else (rows[kept], ranks[kept]))
+            self.n_kept += int(kept.sum())
+
+    def rows(self, low: float = 0, high: float = 1) -> Rows:
+        return join([rows[(low <= ranks) & (ranks < high)] for rows, ranks in self.parts])
+
+
+class Readout:
+    """Accumulates rows, and solves for β at any point of the stream."""
+
+    def __init__(self, *, classify: bool, keep_sample: bool) -> None:
+        self.classify = classify
+        self.stream = RowStream()
+        self.sample = RowSample() if classify or keep_sample else None
+        self._weight_sum = self._weight_squares = 0.0
+        self._weights_are_counts = True
+
+    def add(self, rows: Rows) -> None:
+        if rows.weights is not None:
+            rows = rows[rows.weights > 0]
+        if not len(rows):
+            return
+        weights = rows.weights_or_ones()
+        self._weight_sum += weights.sum()
+        self._weight_squares += np.square(weights).sum()
+        self._weights_are_counts &= bool((weights % 1 == 0).all())
+        self.stream.add(rows)
+        if self.sample is not None:
+            self.sample.add(rows)
+
+    @property
+    def effective_rows(self) -> float:
+        """Whole weights count repeated rows. Other weights give Kish's effective sample size."""
+        if self._weights_are_counts:
+            return self._weight_sum
+        return self._weight_sum**2 / self._weight_squares
+
+    def solve(self, ridge: Ridge, C: float | None, noise: float, fit_intercept: bool) -> Output:
+        """`ridge="auto"` is the relative ridge noise × K / N; see docs/methods.md."""
+        if C is None and not isinstance(ridge, str) and np.ndim(ridge):
+            ridge = self._best_on_held_out(np.ravel(ridge), fit_intercept)
+        system = system_of(self.stream.contents(), fit_intercept)
+        automatic = noise * len(system.diagonal) / self.effective_rows * system.mean_diagonal
+        if C is not None:
+            solution = system.solve(1 / C)
+        elif not isinstance(ridge, str):
+            solution = system.solve(np.multiply(ridge, system.mean_diagonal))
+        elif ridge == "auto":
+            solution = system.solve(automatic)
+        else:
+            solution = self._most_evident(system, automatic)
+        return Output(
+            np.ascontiguousarray(solution.beta, np.float64),
+            solution.intercept,
+            solution.ridge / system.mean_diagonal,
+            solution.ridge,
+            self._temperature(system, solution) if self.classify else 1.0,
+        )
+
+    def _most_evident(self, system: System, start: float) -> Solution:
+        """Step the ridge by powers of ten while the targets' marginal likelihood rises."""
+
+        def surprise(solution: Solution) -> float:
+            if solution.factor is None or not (varying := solution.misfit > 0).any():
+                return np.inf
+            log_det = np.log(solution.factor.diagonal() ** 2 / solution.ridge).sum(dtype=np.float64)
+            freedom = self.effective_rows - system.fit_intercept
+            return freedom * np.log(solution.misfit[varying]).mean() + log_det
+
+        best = system.solve(start)
+        for factor in 0.1, 10:
+            while 1e-12 < best.ridge * factor / system.mean_diagonal < 1e6:
+                candidate = system.solve(best.ridge * factor)
+                if surprise(candidate) > surprise(best) - 0.5:  # a smaller gain is no evidence
+                    break
+                best = candidate
+            if best.ridge != start:
+                break
+        return best
+
+    def _best_on_held_out(self, ridges: np.ndarray, fit_intercept: bool) -> float:
+        assert self.sample is not None
+        if self.sample.n_seen < 5:
+            raise ValueError(f"choosing a ridge needs 5 rows, not {self.sample.n_seen} sample(s)")
+        held_out = self.sample.rows(high=_HELD_OUT_SHARE)
+
+        def best(rest: Gram | Rows) -> float:
+            system = system_of(rest, fit_intercept)
+            return min(ridges, key=lambda r: self._loss(system.solve(r * system.mean_diagonal), held_out))
+
+        if self.sample.threshold == 1 and self.sample.n_seen < held_out.H.width:
+            return best(self.sample.rows(low=_HELD_OUT_SHARE))
+        gram = self.stream.flush()
+        gram.add(held_out, remove=True)
+        try:
+            return best(gram)
+        finally:
+            gram.add(held_out)
+
+    def _loss(self, solution: Solution, rows: Rows) -> tuple[float, float]:
+        """Wrong labels first, then squared error."""
+        scores, weights = scores_of(rows.H, solution.beta, solution.intercept), rows.weights_or_ones()
+        wrong = weights @ (scores.argmax(axis=1) != rows.T.argmax(axis=1)) if self.classify else 0
+        return wrong, weights @ np.square(scores - rows.T).sum(axis=1)
+
+    def _temperature(self, system: System, solution: Solution) -> float:
+        """Calibrate on leave-one-out scores, which follow from the fitted ones and the leverages."""
+        assert self.sample is not None
+        rows = self.sample.rows()
+        if self.sample.n_seen >= 4 * rows.H.width:
+            # Leverages are small here, so the mean of a few serves for all.
+            few = rows.H[:: max(1, len(rows) // 64)]
+            leverages = system.leverages(solution, few).mean()
+        else:
+            rows = self.sample.rows(high=self.sample.threshold * 2000 / len(rows))
+            leverages = system.leverages(solution, rows.H)
+        weights = rows.weights_or_ones()
+        residuals = rows.T - scores_of(rows.H, solution.beta, solution.intercept)
+        left_out = rows.T - residuals / np.maximum(1 - weights * leverages, 1e-6)[:, None]
+        if solution.factor is None and rows.H.width >= self.sample.n_seen - 1:
+            return 1.0  # an exact fit leaves no residual to learn from
+        return fit_temperature(left_out, rows.T, weights)

@@ -1,0 +1,134 @@
+"""ELMs for ordinary tables, whose columns may have any units."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import validate_data
+
+from lae.checks import check_number
+from lae.classifier import NetworkClassifier, warn_if_few
+from lae.coded import Coded, Precision
+from lae.layers import RandomLayer
+from lae.layers.base import Lesson
+from lae.network import Network, checked_weights
+from lae.readout import Ridge
+
+
+class _TableNetwork(Network):
+    n_hidden: int
+    activation: str
+    gain: float
+    precision: Precision
+
+    def _new_layers(self) -> list[Any]:
+        return [
+            RandomLayer(
+                self.n_hidden, activation=self.activation, gain=self.gain, bias=1.5 * self.gain,
+                scaling="columns", precision=self.precision,
+            )
+        ]
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_number("gain", self.gain)
+
+
+class ELMClassifier(_TableNetwork, NetworkClassifier):
+    """One random layer on standardised columns, and a ridge readout.
+
+    Parameters
+    ----------
+    n_hidden, activation, gain, precision, random_state
+        As in `RandomLayer`.
+    ridge : "evidence", "auto", float or list of floats
+        The default picks the ridge under which the targets are most likely. See `ImageClassifier`.
+    C, fit_intercept, class_weight, verbose
+        As in `ImageClassifier`, which also lists the fitted attributes.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 500,
+        *,
+        activation: str = "sigmoid",
+        gain: float = 2.0,
+        ridge: Ridge = "evidence",
+        C: float | None = None,
+        fit_intercept: bool = True,
+        precision: Precision = "int8",
+        class_weight: dict[Any, float] | str | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.gain = gain
+        self.ridge = ridge
+        self.C = C
+        self.fit_intercept = fit_intercept
+        self.precision = precision
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.verbose = verbose
+
+
+class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
+    """`ELMClassifier` for one or several real targets. It computes in float64 by default."""
+
+    def __init__(
+        self,
+        n_hidden: int = 500,
+        *,
+        activation: str = "sigmoid",
+        gain: float = 2.0,
+        ridge: Ridge = "evidence",
+        C: float | None = None,
+        fit_intercept: bool = True,
+        precision: Precision = "float64",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.gain = gain
+        self.ridge = ridge
+        self.C = C
+        self.fit_intercept = fit_intercept
+        self.precision = precision
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn afresh from X of shape (n, columns) and y of shape (n,) or (n, targets)."""
+        return self._add_rows(*self._start(X, y, sample_weight))._solved()
+
+    def fit_layers(self, X: Any, y: Any) -> Self:
+        """Learn only the columns' scales, from a typical sample. `partial_fit` then adds rows."""
+        self._start(X, y, None)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add rows. Unless `fit` or `fit_layers` came first, the first batch sets the scales."""
+        if not hasattr(self, "_training"):
+            X, y, weights = self._start(X, y, sample_weight)
+            warn_if_few(len(X))
+            return self._add_rows(X, y, weights)
+        X, y = validate_data(self, X, y, reset=False, multi_output=True, y_numeric=True)
+        if y[0].size != np.prod(self.target_shape_):
+            raise ValueError(f"y has rows of shape {y.shape[1:]}, not {self.target_shape_}")
+        return self._add_rows(X, y, checked_weights(sample_weight, len(X)))
+
+    def _start(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        self._forget()
+        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True)
+        weights = checked_weights(sample_weight, len(X))
+        self.target_shape_ = y.shape[1:]
+        self._learn_layers(Lesson(Coded(X), weights=weights), y[0].size, classify=False)
+        return X, y, weights
+
+    def _targets(self, y: np.ndarray) -> np.ndarray:
+        return y.astype(np.float64).reshape(len(y), -1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._scores(X).reshape(-1, *self.target_shape_)
