@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from lae.coded import Coded
 from lae.images import as_rows, check_same_shape, resolve_shape
 from lae.layers.base import Lesson
-from lae.network import Network, checked_weights
+from lae.network import Network
+from lae.labels import decision_values, row_weights
 
 
 class NetworkClassifier(ClassifierMixin, Network):
@@ -49,7 +49,7 @@ class NetworkClassifier(ClassifierMixin, Network):
         check_same_shape(found_shape, self.image_shape_)
         X, y = validate_data(self, X, y, reset=False)
         indices = self._class_indices(y)
-        return self._add_rows(X, indices, self._weights(y, indices, sample_weight))
+        return self._add_rows(X, indices, row_weights(self.classes_, indices, self.class_weight, sample_weight))
 
     def _start(
         self, X: Any, y: Any, sample_weight: Any, declared: np.ndarray | None = None
@@ -64,7 +64,7 @@ class NetworkClassifier(ClassifierMixin, Network):
         indices = self._class_indices(y)
         if declared is not None:
             self._check_first_batch(indices)
-        weights = self._weights(y, indices, sample_weight)
+        weights = row_weights(self.classes_, indices, self.class_weight, sample_weight)
         stated_shape = getattr(self, "image_shape", None)
         self.image_shape_ = resolve_shape(stated_shape, found_shape, X.shape[1])
         lesson = Lesson(Coded(X), indices, weights, self.image_shape_)
@@ -88,24 +88,12 @@ class NetworkClassifier(ClassifierMixin, Network):
             raise ValueError(f"y holds the classes {unknown}, which were not declared")
         return np.array([known[label] for label in labels.tolist()], np.int32)[inverse]
 
-    def _weights(self, y: np.ndarray, indices: np.ndarray, sample_weight: Any) -> np.ndarray | None:
-        weights = checked_weights(sample_weight, len(y))
-        if self.class_weight is None:
-            return weights
-        if self.class_weight == "balanced":
-            totals = np.bincount(indices, weights)
-            by_class = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
-        else:
-            by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
-        return checked_weights(by_class[indices] * (1 if weights is None else weights), len(y))
-
     def _targets(self, y: np.ndarray) -> np.ndarray:
         return (y[:, None] == np.arange(len(self.classes_))).view(np.int8)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores of shape (n, classes). For two classes, the second's lead, of shape (n,)."""
-        scores = self._scores(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        return decision_values(self._scores(X))
 
     def predict(self, X: Any) -> np.ndarray:
         best = self._scores(X).argmax(axis=1)

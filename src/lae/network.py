@@ -28,20 +28,6 @@ def progress(n_rows: int, description: str, verbose: bool) -> Iterator[slice]:
     return iter(batches)
 
 
-def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
-    if sample_weight is None:
-        return None
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(n_rows, sample_weight)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, copy=True,
-        ensure_non_negative=True, input_name="sample_weight",
-    )
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
-    return None if (weights == 1).all() else weights
-
-
 class _Training:
     """The readout's sums and, once someone needs it, their solution."""
 
@@ -67,7 +53,7 @@ class Network(BaseEstimator):
 
     @property
     def _noise(self) -> float:
-        """The automatic ridge is noise × K / N."""
+        """The automatic ridge is noise × (K / N)^1.5."""
         return 0.05
 
     def _check_settings(self) -> None:
@@ -115,14 +101,14 @@ class Network(BaseEstimator):
         self._training = _Training(Readout(classify=classify, keep_sample=choosing))
 
     def _refuse_if_too_large(self, layers: list[Any], lesson: Lesson, n_targets: int) -> None:
-        n_rows, width, shape = len(lesson.X), lesson.X.width, lesson.image_shape
+        n_rows, width = len(lesson.X), lesson.X.width
         learning, code_size, float_size = 0.0, 8, 8
         for layer in layers:
             if not isinstance(layer, Layer):
                 return  # its width is not known before it is fitted
             layer.check_settings()
             learning += layer.memory_needed(n_rows, width)
-            width, shape = layer.output_width(width, shape), None
+            width = layer.output_width(width)
             float_size = np.dtype(float_type(layer.precision)).itemsize
             code_size = 1 if layer.precision == "int8" else float_size
         if n_rows >= width:  # a float64 triangle of sums, and the factor

@@ -101,11 +101,12 @@ class Readout:
         return self._weight_sum**2 / self._weight_squares
 
     def solve(self, ridge: Ridge, C: float | None, noise: float, fit_intercept: bool) -> Output:
-        """`ridge="auto"` is the relative ridge noise × K / N; see docs/methods.md."""
+        """`ridge="auto"` is the relative ridge noise × (K / N)^1.5; see docs/methods.md."""
         if C is None and not isinstance(ridge, str) and np.ndim(ridge):
             ridge = self._best_on_held_out(np.ravel(ridge), fit_intercept)
         system = system_of(self.stream.contents(), fit_intercept)
-        automatic = noise * len(system.diagonal) / self.effective_rows * system.mean_diagonal
+        nodes_per_row = len(system.diagonal) / self.effective_rows
+        automatic = max(noise * nodes_per_row**1.5, 1e-9) * system.mean_diagonal
         if C is not None:
             solution = system.solve(1 / C)
         elif not isinstance(ridge, str):

@@ -12,7 +12,7 @@ from lae.coded import Coded
 from lae.gram import Gram, Rows
 from lae.parallel import borrowed_threads, parallel_map
 
-_FLOAT32_RIDGE = 1e-4  # the smallest relative ridge that a float32 factor is trusted with
+_FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
 

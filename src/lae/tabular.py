@@ -11,7 +11,8 @@ from lae.classifier import NetworkClassifier, warn_if_few
 from lae.coded import Coded, Precision
 from lae.layers import RandomLayer
 from lae.layers.base import Lesson
-from lae.network import Network, checked_weights
+from lae.network import Network
+from lae.labels import checked_weights
 from lae.readout import Ridge
 
 

@@ -23,6 +23,8 @@ _AFFINE = """
 SOURCES = {
     "product": "(uint8[] a, int8[] b) => (int32[] y) { y = MatMulInteger(a, b) }",
     "transpose": "(uint8[n, k] a) => (uint8[k, n] y) { y = Transpose(a) }",
+    "resample": """(float[n, c, h, w] images, float[n, i, j, 2] grid) => (float[n, c, i, j] y) {
+        y = GridSample<padding_mode = "border", align_corners = 0>(images, grid) }""",
     **{
         name: f"(float[n, k] z) => (uint8[n, k] y) {_STEP} {{ {body} }}"
         for name, body in _ROUNDED_ACTIVATION.items()

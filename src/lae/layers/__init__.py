@@ -1,7 +1,8 @@
 """Layers: scikit-learn transformers that differ in how they choose their input weights."""
 
+from lae.layers.conv import ConvAutoencoderLayer
 from lae.layers.learned import AutoencoderLayer, LocalAutoencoderLayer
 from lae.layers.patch import PatchLayer
 from lae.layers.random import RandomLayer
 
-__all__ = ["AutoencoderLayer", "LocalAutoencoderLayer", "PatchLayer", "RandomLayer"]
+__all__ = ["AutoencoderLayer", "ConvAutoencoderLayer", "LocalAutoencoderLayer", "PatchLayer", "RandomLayer"]

@@ -28,6 +28,8 @@ class Autoencoder:
     gain: float
     orthogonal: bool
     precision: Precision
+    activation: str = "sigmoid"
+    threshold: float = 0.0  # subtracted from the random biases
 
     def weights(
         self,
@@ -76,4 +78,4 @@ class Autoencoder:
         # One factor for each auto-encoder, so that orthogonal weights stay orthogonal.
         lengths = np.linalg.norm(A, axis=0)
         A *= self.gain / self.input_size / (lengths.mean() if fields is None else lengths)
-        return Projection(self.scaling, np.ascontiguousarray(A), b, "sigmoid", self.precision)
+        return Projection(self.scaling, np.ascontiguousarray(A), b - self.threshold, self.activation, self.precision)

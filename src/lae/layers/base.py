@@ -97,7 +97,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def encode_tile(self, X: Coded) -> Coded:
         raise NotImplementedError
 
-    def output_width(self, input_width: int, image_shape: Shape | None) -> int:
+    def output_width(self, input_width: int) -> int:
         raise NotImplementedError
 
     def memory_needed(self, n_rows: int, input_width: int) -> float:
@@ -160,7 +160,7 @@ class DenseLayer(Layer):
     def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         raise NotImplementedError
 
-    def output_width(self, input_width: int, image_shape: Shape | None) -> int:
+    def output_width(self, input_width: int) -> int:
         return self.n_hidden
 
     def memory_needed(self, n_rows: int, input_width: int) -> float:

@@ -1,0 +1,42 @@
+"""scikit-learn's conventions for weights and scores."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+from sklearn.utils.class_weight import compute_class_weight
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """A copy of the weights, or None if they are all 1."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True,
+        ensure_non_negative=True, input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
+    return None if (weights == 1).all() else weights
+
+
+def row_weights(
+    classes: np.ndarray, indices: np.ndarray, class_weight: Any, sample_weight: Any
+) -> np.ndarray | None:
+    """Sample weights times class weights, for rows whose classes are `classes[indices]`."""
+    weights = checked_weights(sample_weight, len(indices))
+    if class_weight is None:
+        return weights
+    if class_weight == "balanced":
+        totals = np.bincount(indices, weights)
+        by_class = totals.sum() / max(np.count_nonzero(totals), 1) / np.where(totals > 0, totals, 1)
+    else:
+        by_class = compute_class_weight(class_weight, classes=classes, y=classes)
+    return checked_weights(by_class[indices] * (1 if weights is None else weights), len(indices))
+
+
+def decision_values(scores: np.ndarray) -> np.ndarray:
+    """For two classes, one column: the second's lead."""
+    return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores

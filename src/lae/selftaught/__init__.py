@@ -1,0 +1,1 @@
+"""The lab report's models: a sparse auto-encoder, and softmax regression on its features."""

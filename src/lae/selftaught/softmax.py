@@ -1,0 +1,95 @@
+"""The lab report's softmax regression, on scikit-learn's L-BFGS."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lae.checks import check_count, check_number
+from lae.images import as_rows, fitted_rows
+from lae.labels import decision_values, row_weights
+from lae.parallel import borrowed_threads
+
+
+class SoftmaxRegression(ClassifierMixin, BaseEstimator):
+    """Minimises mean cross-entropy + (λ/2)‖θ‖², with no intercept. Defaults are the report's.
+
+    Parameters
+    ----------
+    weight_decay : float
+        λ.
+    max_iter : int
+        The cap on L-BFGS iterations. It is part of the method, so reaching it gives no warning.
+    tol : float
+        Stop once no element of the gradient is larger.
+    class_weight : dict, "balanced" or None
+    verbose : bool
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_classes, n_features)
+        θ.
+    cost_ : float
+    n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        *,
+        weight_decay: float = 1e-4,
+        max_iter: int = 100,
+        tol: float = 1e-6,
+        class_weight: dict[Any, float] | str | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.weight_decay = weight_decay
+        self.max_iter = max_iter
+        self.tol = tol
+        self.class_weight = class_weight
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        check_number("weight_decay", self.weight_decay, zero=True)
+        check_count("max_iter", self.max_iter)
+        X, self.image_shape_ = as_rows(X)
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        self.classes_, indices = np.unique(y, return_inverse=True)
+        weights = row_weights(self.classes_, indices, self.class_weight, sample_weight)
+        if (total := len(X) if weights is None else weights.sum()) == 0:
+            raise ValueError("every sample weight is zero")
+        # With two classes scikit-learn fits one vector w. Then θ = ∓w/2, of half its squared norm.
+        binary = len(self.classes_) == 2
+        C = (2 if binary else 1) / (self.weight_decay * total) if self.weight_decay else np.inf
+        solver = LogisticRegression(
+            C=C, fit_intercept=False, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
+        )
+        # BLAS threads only slow these thin products down, and would change their rounding.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), borrowed_threads():
+            solver.fit(X, indices, sample_weight=weights)
+        self.coef_ = np.vstack([-solver.coef_, solver.coef_]) / 2 if binary else solver.coef_
+        self.n_iter_ = int(solver.n_iter_[0])
+        losses = -log_softmax(X @ self.coef_.T, axis=1)[np.arange(len(X)), indices]
+        penalty = self.weight_decay / 2 * np.square(self.coef_, dtype=np.float64).sum()
+        self.cost_ = float(np.average(losses.astype(np.float64), weights=weights) + penalty)
+        return self
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "coef_")
+        return fitted_rows(self, X) @ self.coef_.T
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        return decision_values(self._scores(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return softmax(self._scores(X), axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
