@@ -11,9 +11,9 @@ from sklearn.utils.validation import validate_data
 
 from lae.coded import Coded
 from lae.images import as_rows, check_same_shape, resolve_shape
+from lae.labels import decision_values, row_weights
 from lae.layers.base import Lesson
 from lae.network import Network
-from lae.labels import decision_values, row_weights
 
 
 class NetworkClassifier(ClassifierMixin, Network):
@@ -49,7 +49,9 @@ class NetworkClassifier(ClassifierMixin, Network):
         check_same_shape(found_shape, self.image_shape_)
         X, y = validate_data(self, X, y, reset=False)
         indices = self._class_indices(y)
-        return self._add_rows(X, indices, row_weights(self.classes_, indices, self.class_weight, sample_weight))
+        return self._add_rows(
+            X, indices, row_weights(self.classes_, indices, self.class_weight, sample_weight)
+        )
 
     def _start(
         self, X: Any, y: Any, sample_weight: Any, declared: np.ndarray | None = None
@@ -60,7 +62,9 @@ class NetworkClassifier(ClassifierMixin, Network):
         check_classification_targets(y)
         self.classes_ = np.unique(y) if declared is None else declared
         if len(self.classes_) < 2:
-            raise ValueError(f"y holds one class only ({self.classes_.tolist()[0]!r}); two are needed")
+            raise ValueError(
+                f"y holds one class only ({self.classes_.tolist()[0]!r}); two are needed"
+            )
         indices = self._class_indices(y)
         if declared is not None:
             self._check_first_batch(indices)

@@ -77,13 +77,17 @@ class Gram:
             left, right = transposed(H), H.view(np.int8)
         else:
             right = np.subtract(H, self.h_origin, dtype=self.dtype)
-            weighted = right if rows.weights is None else right * rows.weights[:, None].astype(self.dtype)
+            weighted = (
+                right if rows.weights is None else right * rows.weights[:, None].astype(self.dtype)
+            )
             left = weighted.T
         if not (exact and T.dtype == np.int8):
             T = T.astype(self.dtype, copy=False)
 
         def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-            return integer_product(a, b) if b.dtype == np.int8 else a.astype(b.dtype, copy=False) @ b
+            return (
+                integer_product(a, b) if b.dtype == np.int8 else a.astype(b.dtype, copy=False) @ b
+            )
 
         def add_panel(index: int) -> None:
             part, panel = self.columns[index], self.panels[index]

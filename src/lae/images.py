@@ -73,3 +73,29 @@ def pixel_positions(shape: Shape) -> np.ndarray:
     height, width, _ = shape
     y, x, _ = np.indices(shape).reshape(3, -1)
     return np.column_stack([(y + 0.5) / height, (x + 0.5) / width])
+
+
+def ink_box(images: np.ndarray) -> int | None:
+    """If (n, height, width) images are prepared like MNIST's, the side of the box their ink fits.
+
+    That is: sparse light ink on a blank ground, of one size, with its mass near the centre.
+    """
+    images = images - images.min(axis=(1, 2), keepdims=True).astype(np.float64)
+    ink = images > 0.05 * images.max(axis=(1, 2), keepdims=True)
+    inked = ink.any(axis=(1, 2))
+    if not inked.any() or ink.mean() > 0.35:
+        return None
+    images, ink = images[inked], ink[inked]
+    extents, offsets = [], []
+    for other_axis in 2, 1:
+        covered, mass = ink.any(axis=other_axis), images.sum(axis=other_axis)
+        length = covered.shape[1]
+        extents.append(length - covered.argmax(axis=1) - covered[:, ::-1].argmax(axis=1))
+        offsets.append(np.abs(mass @ np.arange(length) / mass.sum(axis=1) / length - 0.5))
+    low, side, high = np.quantile(np.maximum(*extents), [0.25, 0.5, 0.75])
+    centred = np.median(np.maximum(*offsets)) < 0.06
+    return (
+        int(side)
+        if centred and high - low <= 0.1 * side and side <= min(images.shape[1:]) - 2
+        else None
+    )

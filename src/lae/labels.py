@@ -14,8 +14,12 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, copy=True,
-        ensure_non_negative=True, input_name="sample_weight",
+        sample_weight,
+        ensure_2d=False,
+        dtype=np.float64,
+        copy=True,
+        ensure_non_negative=True,
+        input_name="sample_weight",
     )
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")

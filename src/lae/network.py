@@ -1,6 +1,6 @@
 """Layers followed by the readout: the training and prediction that all ELM models share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -18,14 +18,6 @@ from lae.layers.base import MAX_LEARNING_ROWS, Layer, Lesson, generator
 from lae.parallel import parallel_map, slices
 from lae.projection import TILE_ROWS
 from lae.readout import SAMPLE_ROWS, Output, Readout, Ridge, scores_of
-
-
-def progress(n_rows: int, description: str, verbose: bool) -> Iterator[slice]:
-    """The batches of n_rows, with a bar if `verbose` and standard error is a terminal."""
-    batches = slices(n_rows, BATCH_ROWS)
-    if verbose:
-        return iter(tqdm(batches, description, unit="batch", leave=False, disable=None))
-    return iter(batches)
 
 
 class _Training:
@@ -56,7 +48,7 @@ class Network(BaseEstimator):
         """The automatic ridge is noise × (K / N)^1.5."""
         return 0.05
 
-    def _check_settings(self) -> None:
+    def check_settings(self) -> None:
         if isinstance(self.ridge, str):
             check_choice("ridge, if not a number or a list,", self.ridge, ("auto", "evidence"))
         else:
@@ -64,6 +56,9 @@ class Network(BaseEstimator):
                 check_number("ridge", ridge, zero=True)
         if self.C is not None:
             check_number("C", self.C)
+        for layer in self._new_layers():
+            if isinstance(layer, Layer):
+                layer.check_settings()
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") or name == "_training"]:
@@ -71,7 +66,7 @@ class Network(BaseEstimator):
 
     def _learn_layers(self, lesson: Lesson, n_targets: int, classify: bool) -> None:
         """Fit the layers one above the other, and start an empty readout."""
-        self._check_settings()
+        self.check_settings()
         rng, layers = generator(self.random_state), self._new_layers()
         for layer in layers:
             seed = int(rng.integers(2**31))
@@ -84,7 +79,9 @@ class Network(BaseEstimator):
             usable = np.flatnonzero(lesson.weights)
             lesson = lesson[np.sort(rng.permutation(usable)[:MAX_LEARNING_ROWS])]
         for depth, layer in enumerate(layers):
-            wanted = [getattr(later, "learning_rows", MAX_LEARNING_ROWS) for later in layers[depth:]]
+            wanted = [
+                getattr(later, "learning_rows", MAX_LEARNING_ROWS) for later in layers[depth:]
+            ]
             lesson = lesson.sample(max(wanted), rng)
             if depth:
                 lesson = _passed_through(layers[depth - 1], lesson)
@@ -106,7 +103,6 @@ class Network(BaseEstimator):
         for layer in layers:
             if not isinstance(layer, Layer):
                 return  # its width is not known before it is fitted
-            layer.check_settings()
             learning += layer.memory_needed(n_rows, width)
             width = layer.output_width(width)
             float_size = np.dtype(float_type(layer.precision)).itemsize
@@ -115,7 +111,9 @@ class Network(BaseEstimator):
             solving = (4.0 + float_size) * width**2
         else:
             solving = float(float_size) * n_rows * (width + 2 * n_rows)
-        rows_in_flight = min(n_rows, SAMPLE_ROWS + BATCH_ROWS) * (2.0 * code_size * width + 24 * n_targets)
+        rows_in_flight = min(n_rows, SAMPLE_ROWS + BATCH_ROWS) * (
+            2.0 * code_size * width + 24 * n_targets
+        )
         check_memory(
             learning + solving + rows_in_flight + 24.0 * width * n_targets,
             f"a readout of {width:,} nodes and {n_targets:,} outputs on {n_rows:,} rows",
@@ -128,14 +126,32 @@ class Network(BaseEstimator):
         width = getattr(self.layers_[-1], "n_features_out_", 0) if self.layers_ else X.shape[1]
         if readout.stream.gram is None and readout.effective_rows + len(X) >= width:
             check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
-        self._training.output = None
-        for batch in progress(len(X), "training", self.verbose):
-            H = self._hidden(X[batch])
-            readout.add(Rows(H, self._targets(y[batch]), None if weights is None else weights[batch]))
+        self._stream(X, y, weights)
         return self
 
+    def _stream(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray | None,
+        alter: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        """Pass the rows, or altered copies of them, through the layers into the readout."""
+        readout = self._training.readout
+        assert readout is not None
+        self._training.output = None
+        batches = slices(len(X), BATCH_ROWS)
+        for batch in (
+            tqdm(batches, "training", leave=False, disable=None) if self.verbose else batches
+        ):
+            H = self._hidden(alter(X[batch]) if alter else X[batch])
+            rows = Rows(H, self._targets(y[batch]), None if weights is None else weights[batch])
+            readout.add(rows, is_copy=alter is not None)
+
     def _hidden(self, X: np.ndarray) -> Coded:
-        return stack(parallel_map(lambda tile: self._hidden_tile(X[tile]), slices(len(X), TILE_ROWS)))
+        return stack(
+            parallel_map(lambda tile: self._hidden_tile(X[tile]), slices(len(X), TILE_ROWS))
+        )
 
     def _hidden_tile(self, X: np.ndarray) -> Coded:
         H = Coded(X) if self.layers_ else Coded(X.astype(np.float64))
@@ -160,7 +176,9 @@ class Network(BaseEstimator):
         training = self._training
         if training.output is None:
             assert training.readout is not None
-            training.output = training.readout.solve(self.ridge, self.C, self._noise, self.fit_intercept)
+            training.output = training.readout.solve(
+                self.ridge, self.C, self._noise, self.fit_intercept
+            )
         return training.output
 
     def _solved(self) -> Self:
@@ -169,11 +187,13 @@ class Network(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         training = getattr(self, "_training", None)
-        return training is not None and (training.readout is None or training.readout.effective_rows > 0)
+        return training is not None and (
+            training.readout is None or training.readout.effective_rows > 0
+        )
 
-    def restore(self, layers: Sequence[Layer], output: Output) -> None:
-        """Take the state that `lae.load` read."""
-        self.layers_, self._training = list(layers), _Training(None, output)
+    def restore(self, output: Output) -> None:
+        """Take the solved readout that `lae.load` read."""
+        self._training = _Training(None, output)
 
     @property
     def beta_(self) -> np.ndarray:
@@ -211,7 +231,9 @@ def _encoded(layer: Any, X: Coded) -> Coded:
 
 
 def _passed_through(layer: Any, lesson: Lesson) -> Lesson:
-    tiles = parallel_map(lambda tile: _encoded(layer, lesson.X[tile]), slices(len(lesson.X), TILE_ROWS))
+    tiles = parallel_map(
+        lambda tile: _encoded(layer, lesson.X[tile]), slices(len(lesson.X), TILE_ROWS)
+    )
     X = stack(tiles)
     same_columns = not isinstance(layer, Layer) and X.width == lesson.X.width  # such as a scaler
     if same_columns:

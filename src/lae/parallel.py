@@ -12,6 +12,7 @@ from functools import cache
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the pools are listed)
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -27,8 +28,6 @@ def _blas() -> ThreadpoolController:
 
 def thread_count() -> int:
     """The threads in use: set them with OMP_NUM_THREADS or `threadpoolctl.threadpool_limits`."""
-    from joblib import cpu_count
-
     pools = [pool.num_threads for pool in _blas().lib_controllers]
     return min(pools) if pools else cpu_count()
 

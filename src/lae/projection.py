@@ -102,5 +102,9 @@ class Projection:
         bias = self.b
         if self.scaling.mean is not None:
             bias = bias - steps * np.einsum("d,dk->k", self.scaling.mean, codes)
-        terms = {"column_sum": codes.sum(axis=0, dtype=np.int32), "column_scale": steps, "bias": bias}
+        terms = {
+            "column_sum": codes.sum(axis=0, dtype=np.int32),
+            "column_scale": steps,
+            "bias": bias,
+        }
         return codes, {name: term.astype(np.float32) for name, term in terms.items()}

@@ -80,7 +80,8 @@ class Readout:
         self._weight_sum = self._weight_squares = 0.0
         self._weights_are_counts = True
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Rows, is_copy: bool = False) -> None:
+        """Distorted copies train the readout, but do not stand for the data in the sample."""
         if rows.weights is not None:
             rows = rows[rows.weights > 0]
         if not len(rows):
@@ -90,7 +91,7 @@ class Readout:
         self._weight_squares += np.square(weights).sum()
         self._weights_are_counts &= bool((weights % 1 == 0).all())
         self.stream.add(rows)
-        if self.sample is not None:
+        if self.sample is not None and not is_copy:
             self.sample.add(rows)
 
     @property
@@ -152,7 +153,9 @@ class Readout:
 
         def best(rest: Gram | Rows) -> float:
             system = system_of(rest, fit_intercept)
-            return min(ridges, key=lambda r: self._loss(system.solve(r * system.mean_diagonal), held_out))
+            return min(
+                ridges, key=lambda r: self._loss(system.solve(r * system.mean_diagonal), held_out)
+            )
 
         if self.sample.threshold == 1 and self.sample.n_seen < held_out.H.width:
             return best(self.sample.rows(low=_HELD_OUT_SHARE))
@@ -165,7 +168,10 @@ class Readout:
 
     def _loss(self, solution: Solution, rows: Rows) -> tuple[float, float]:
         """Wrong labels first, then squared error."""
-        scores, weights = scores_of(rows.H, solution.beta, solution.intercept), rows.weights_or_ones()
+        scores, weights = (
+            scores_of(rows.H, solution.beta, solution.intercept),
+            rows.weights_or_ones(),
+        )
         wrong = weights @ (scores.argmax(axis=1) != rows.T.argmax(axis=1)) if self.classify else 0
         return wrong, weights @ np.square(scores - rows.T).sum(axis=1)
 

@@ -69,7 +69,9 @@ class System(ABC):
 
         with borrowed_threads() if len(self.right_side) < _SMALL else nullcontext():
             dtype = np.float64 if small_ridge else self.dtype
-            x, factor = _solve(regularised, self.right_side, dtype, definite=bool(np.min(ridge) > 0))
+            x, factor = _solve(
+                regularised, self.right_side, dtype, definite=bool(np.min(ridge) > 0)
+            )
             mean_ridge = float(np.mean(ridge))
             beta, misfit = self._beta_and_misfit(x, mean_ridge)
             intercept = self.t_mean - np.einsum("k,km->m", self.h_mean, beta)
@@ -94,7 +96,9 @@ def _solve(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     if definite:
         try:
-            factor = linalg.cho_factor(matrix(dtype), lower=True, overwrite_a=True, check_finite=False)
+            factor = linalg.cho_factor(
+                matrix(dtype), lower=True, overwrite_a=True, check_finite=False
+            )
         except linalg.LinAlgError:
             pass
         else:

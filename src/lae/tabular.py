@@ -9,10 +9,10 @@ from sklearn.utils.validation import validate_data
 from lae.checks import check_number
 from lae.classifier import NetworkClassifier, warn_if_few
 from lae.coded import Coded, Precision
+from lae.labels import checked_weights
 from lae.layers import RandomLayer
 from lae.layers.base import Lesson
 from lae.network import Network
-from lae.labels import checked_weights
 from lae.readout import Ridge
 
 
@@ -25,14 +25,18 @@ class _TableNetwork(Network):
     def _new_layers(self) -> list[Any]:
         return [
             RandomLayer(
-                self.n_hidden, activation=self.activation, gain=self.gain, bias=1.5 * self.gain,
-                scaling="columns", precision=self.precision,
+                self.n_hidden,
+                activation=self.activation,
+                gain=self.gain,
+                bias=1.5 * self.gain,
+                scaling="columns",
+                precision=self.precision,
             )
         ]
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
-        check_number("gain", self.gain)
+    def check_settings(self) -> None:
+        check_number("gain", self.gain)  # the bias is derived from it
+        super().check_settings()
 
 
 class ELMClassifier(_TableNetwork, NetworkClassifier):
@@ -120,7 +124,9 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
             raise ValueError(f"y has rows of shape {y.shape[1:]}, not {self.target_shape_}")
         return self._add_rows(X, y, checked_weights(sample_weight, len(X)))
 
-    def _start(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def _start(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         self._forget()
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True)
         weights = checked_weights(sample_weight, len(X))

@@ -5,4 +5,10 @@ from lae.layers.learned import AutoencoderLayer, LocalAutoencoderLayer
 from lae.layers.patch import PatchLayer
 from lae.layers.random import RandomLayer
 
-__all__ = ["AutoencoderLayer", "ConvAutoencoderLayer", "LocalAutoencoderLayer", "PatchLayer", "RandomLayer"]
+__all__ = [
+    "AutoencoderLayer",
+    "ConvAutoencoderLayer",
+    "LocalAutoencoderLayer",
+    "PatchLayer",
+    "RandomLayer",
+]

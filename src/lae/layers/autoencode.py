@@ -78,4 +78,10 @@ class Autoencoder:
         # One factor for each auto-encoder, so that orthogonal weights stay orthogonal.
         lengths = np.linalg.norm(A, axis=0)
         A *= self.gain / self.input_size / (lengths.mean() if fields is None else lengths)
-        return Projection(self.scaling, np.ascontiguousarray(A), b - self.threshold, self.activation, self.precision)
+        return Projection(
+            self.scaling,
+            np.ascontiguousarray(A),
+            b - self.threshold,
+            self.activation,
+            self.precision,
+        )

@@ -170,7 +170,9 @@ class DenseLayer(Layer):
         super().check_settings()
         check_count("n_hidden", self.n_hidden)
         check_choice("activation", self.activation, ACTIVATIONS)
-        check_choice("scaling", self.scaling, ("image", "centred-image", "centre", "columns", "none"))
+        check_choice(
+            "scaling", self.scaling, ("image", "centred-image", "centre", "columns", "none")
+        )
         check_number("gain", self.gain)
         check_number("bias", self.bias, zero=True)
 

@@ -63,8 +63,8 @@ class ConvAutoencoderLayer(Layer):
         self,
         n_filters: tuple[int, ...] = (16, 96),
         *,
-        filter_size: tuple[int, ...] = (5, 3),
-        grid: tuple[int, ...] = (12, 4),
+        filter_size: tuple[int, ...] = (3, 3),
+        grid: tuple[int, ...] = (13, 4),
         threshold: tuple[float, ...] = (0.0, 0.5),
         whitening_floor: tuple[float, ...] = (3.0, 1.0),
         pool_width: float = 0.55,
@@ -103,7 +103,9 @@ class ConvAutoencoderLayer(Layer):
             raise ValueError(f"n_filters must list one number a stage; got {self.n_filters!r}")
         for name in "n_filters", "filter_size", "grid", "threshold", "whitening_floor":
             if np.shape(values := getattr(self, name)) != np.shape(self.n_filters):
-                raise ValueError(f"{name} needs {len(self.n_filters)} values, one a stage; got {values!r}")
+                raise ValueError(
+                    f"{name} needs {len(self.n_filters)} values, one a stage; got {values!r}"
+                )
             for value in values:
                 if name in ("threshold", "whitening_floor"):
                     check_number(name, value, zero=name == "threshold")
@@ -116,7 +118,10 @@ class ConvAutoencoderLayer(Layer):
     def learn(self, lesson: Lesson) -> None:
         rng = generator(self.random_state)
         self.__dict__.pop("_filter_codes", None)
-        self.n_features_in_, self.n_features_out_ = lesson.X.width, self.output_width(lesson.X.width)
+        self.n_features_in_, self.n_features_out_ = (
+            lesson.X.width,
+            self.output_width(lesson.X.width),
+        )
         self.image_shape_: Shape | None = required_shape(lesson.image_shape, lesson.X.width)
         self.positions_ = pixel_positions((self.grid[-1], self.grid[-1], 2 * self.n_filters[-1]))
         self.filters_: list[np.ndarray] = []
@@ -143,12 +148,16 @@ class ConvAutoencoderLayer(Layer):
         self.scales_.append(np.stack([1 / spread, -1 / spread]))
         self.__dict__.pop("_filter_codes", None)
         # Stretch the pooled values over the codes that the next product can take.
-        pooled = np.concatenate([self._pooled(stage, maps[part]) for part in slices(len(maps), _CHUNK_IMAGES)])
+        pooled = np.concatenate(
+            [self._pooled(stage, maps[part]) for part in slices(len(maps), _CHUNK_IMAGES)]
+        )
         stretch = self._top(stage) / (float(np.quantile(pooled[:64], 0.9999)) or 1)
         self.scales_[stage] *= stretch**2
         return self._stored(pooled * stretch, self._top(stage))
 
-    def _learn_filters(self, stage: int, sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _learn_filters(
+        self, stage: int, sample: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         centred = sample - sample.mean(axis=0)
         if stage == 0:  # the first filters ignore a patch's brightness
             centred -= centred.mean(axis=1, keepdims=True)
@@ -157,9 +166,14 @@ class ConvAutoencoderLayer(Layer):
         whiten = axes / np.sqrt(np.maximum(variances, 0) + floor) @ axes.T
         white = centred @ whiten
         autoencoder = Autoencoder(
-            Scaling(per_row=False), float(white.std()) or 1, self.ae_ridge, gain=1,
-            orthogonal=False, precision="float64" if self.precision == "float64" else "float32",
-            activation="relu", threshold=1.5,  # nodes that seldom fire decode to distinct shapes
+            Scaling(per_row=False),
+            float(white.std()) or 1,
+            self.ae_ridge,
+            gain=1,
+            orthogonal=False,
+            precision="float64" if self.precision == "float64" else "float32",
+            activation="relu",
+            threshold=1.5,  # nodes that seldom fire decode to distinct shapes
         )
         rows = np.arange(len(white))
         return whiten @ autoencoder.weights(Coded(white), rows, self.n_filters[stage], rng)[0]
@@ -192,7 +206,9 @@ class ConvAutoencoderLayer(Layer):
     def _pooled(self, stage: int, maps: np.ndarray) -> np.ndarray:
         size, grid = self.filter_size[stage], self.grid[stage]
         if self.precision == "int8":
-            responses = integer_product(patches(maps, size), self._filter_codes[stage]).astype(np.float32)
+            responses = integer_product(patches(maps, size), self._filter_codes[stage]).astype(
+                np.float32
+            )
         else:
             responses = patches(maps, size) @ self.filters_[stage]
         n, height, width = len(maps), maps.shape[1] - size + 1, maps.shape[2] - size + 1

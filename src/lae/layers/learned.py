@@ -59,7 +59,9 @@ class _AutoencoderLayer(DenseLayer):
     ) -> np.ndarray:
         probe = scaling(lesson.sample(PROBE_ROWS, rng).X, np.float64)
         size = float(np.sqrt(np.square(probe).mean())) or 1.0
-        autoencoder = Autoencoder(scaling, size, self.ae_ridge, self.ae_gain, orthogonal, self.precision)
+        autoencoder = Autoencoder(
+            scaling, size, self.ae_ridge, self.ae_gain, orthogonal, self.precision
+        )
         seeds = rng.spawn(len(blocks))
 
         def solve(index: int) -> tuple[np.ndarray, float]:
@@ -132,7 +134,9 @@ class AutoencoderLayer(_AutoencoderLayer):
 
     def memory_needed(self, n_rows: int, input_width: int) -> float:
         order = min(self.n_hidden, n_rows, MAX_LEARNING_ROWS)
-        gram = 0 if self.by_class else 8.0 * order * self.n_hidden  # by class, the readout's is larger
+        gram = (
+            0 if self.by_class else 8.0 * order * self.n_hidden
+        )  # by class, the readout's is larger
         return 3 * super().memory_needed(n_rows, input_width) + gram
 
     def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:

@@ -90,7 +90,11 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         check_memory(needed, f"a sparse auto-encoder of {self.n_hidden:,} nodes")
         mean = (pixels.codes.mean(axis=0, dtype=np.float64) * pixels.step).astype(dtype)
         cost = SparseCost(
-            mean, self.n_hidden, float(self.sparsity), float(self.weight_decay), float(self.sparsity_weight)
+            mean,
+            self.n_hidden,
+            float(self.sparsity),
+            float(self.weight_decay),
+            float(self.sparsity_weight),
         )
         order = rng.permutation(len(pixels))
         optimiser = LBFGS(cost.preconditioner(pixels[order[:2048]].values(dtype)))
@@ -106,7 +110,10 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                     history = np.vstack([history, (time.perf_counter() - started, n_rows, value)])
                     bar.set_postfix(cost=value, refresh=False)
                     bar.update()
-                    if len(costs) > _PATIENCE and costs[-1 - _PATIENCE] - value < _PATIENCE * self.tol * value:
+                    if (
+                        len(costs) > _PATIENCE
+                        and costs[-1 - _PATIENCE] - value < _PATIENCE * self.tol * value
+                    ):
                         break
         self.W_, self.decoder_W_, self.b_, self.decoder_b_ = cost.weights(theta)
         self.cost_ = costs[-1] if costs else cost(pixels, theta)[0]
@@ -132,7 +139,9 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         check_is_fitted(self, "W_")
         H = check_array(X)
         if H.shape[1] != len(self.b_):
-            raise ValueError(f"X has {H.shape[1]} columns, but there are {len(self.b_)} hidden nodes")
+            raise ValueError(
+                f"X has {H.shape[1]} columns, but there are {len(self.b_)} hidden nodes"
+            )
         return _layer(Coded(H), self.decoder_W_, self.decoder_b_)
 
     @property

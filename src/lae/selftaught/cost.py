@@ -87,7 +87,11 @@ class SparseCost:
         dW2 += self.weight_decay * W2 - rho * db2
         norms = sum(np.vecdot(W, W).sum(dtype=np.float64) for W in (W1, W2))
         squares = sum(part for part, _ in shards)
-        cost = squares / (2 * n) + self.weight_decay / 2 * norms + self.sparsity_weight * divergence.sum()
+        cost = (
+            squares / (2 * n)
+            + self.weight_decay / 2 * norms
+            + self.sparsity_weight * divergence.sum()
+        )
         return float(cost), gradient
 
     def preconditioner(self, sample: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -96,7 +100,9 @@ class SparseCost:
         The factors are typical squared slopes of the sigmoids. They affect speed, not the optimum.
         """
         centred = sample - self.mean
-        _, singular, axes = randomized_svd(centred, min(100, *centred.shape), n_iter=2, random_state=0)
+        _, singular, axes = randomized_svd(
+            centred, min(100, *centred.shape), n_iter=2, random_state=0
+        )
         decay = max(self.weight_decay, 1e-4)
         along_axes = decay + 0.02 * singular**2 / len(sample)
         elsewhere = along_axes[-1]

@@ -71,7 +71,10 @@ class SoftmaxRegression(ClassifierMixin, BaseEstimator):
             C=C, fit_intercept=False, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
         )
         # BLAS threads only slow these thin products down, and would change their rounding.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), borrowed_threads():
+        with (
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+            borrowed_threads(),
+        ):
             solver.fit(X, indices, sample_weight=weights)
         self.coef_ = np.vstack([-solver.coef_, solver.coef_]) / 2 if binary else solver.coef_
         self.n_iter_ = int(solver.n_iter_[0])

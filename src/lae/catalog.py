@@ -1,0 +1,63 @@
+"""The table of models. The library, the command line and the workflow all read it.
+
+A row names the layers and the settings that define the model. `tuned.json`, which the workflow's
+`tune` target writes, adds the settings that were chosen on held-out rows.
+This module imports nothing heavy, so that `lae --help` and the Snakefile start at once.
+"""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+FIRST_LAYER_NODES = 700  # of the multilayer models, as in the paper
+DATASETS = ("mnist", "fashion-mnist", "kmnist", "digits")
+DEFAULT_MODEL = "conv-lae"
+
+LayerSpec = tuple[str, dict[str, Any]]
+
+
+class Model(NamedTuple):
+    layers: tuple[LayerSpec, ...]
+    n_hidden: int = 1000  # of the last layer, by default
+    extension: bool = False  # ours, not the paper's
+
+
+def _twice(layer: LayerSpec) -> tuple[LayerSpec, LayerSpec]:
+    return layer, layer
+
+
+MODELS = {
+    "elm": Model((("RandomLayer", {}),)),
+    "elm-ae": Model((("AutoencoderLayer", {}),)),
+    "c2elm": Model((("AutoencoderLayer", {"by_class": True, "pooled_block": True}),)),
+    "rf-c2elm": Model((("LocalAutoencoderLayer", {"bias": 1.0}),)),
+    "ml-elm": Model(_twice(("AutoencoderLayer", {"orthogonal": True, "bias": 0.0}))),
+    "ml-c2elm": Model(_twice(("AutoencoderLayer", {"by_class": True}))),
+    "ml-rf-c2elm": Model(_twice(("LocalAutoencoderLayer", {}))),
+    "rf-elm": Model((("PatchLayer", {}),)),
+    "rf-elm-ae": Model((("LocalAutoencoderLayer", {"by_class": False}),), extension=True),
+    "conv-lae": Model(
+        (
+            ("ConvAutoencoderLayer", {}),
+            ("RandomLayer", {"activation": "relu6", "scaling": "centre"}),
+        ),
+        n_hidden=4000,
+        extension=True,
+    ),
+}
+
+
+@cache
+def tuned(name: str) -> dict[str, Any]:
+    """{"noise": the automatic ridge's factor, "layers": a dict of settings for each layer}."""
+    untuned = {"noise": 0.05, "layers": [{}] * len(MODELS[name].layers)}
+    return json.loads((files("lae") / "tuned.json").read_text("utf-8")).get(name, untuned)
+
+
+def layer_specs(name: str) -> list[LayerSpec]:
+    """Each layer's class name, with its tuned and its defining settings."""
+    return [
+        (kind, {**chosen, **defining})
+        for (kind, defining), chosen in zip(MODELS[name].layers, tuned(name)["layers"], strict=True)
+    ]

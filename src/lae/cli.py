@@ -1,0 +1,87 @@
+"""The `lae` command: its arguments and its errors. The work is in `lae.commands`."""
+
+import argparse
+import os
+import re
+import sys
+from typing import NoReturn
+
+from lae import __version__
+from lae.catalog import DATASETS, DEFAULT_MODEL, MODELS
+
+_DATA = f"{', '.join(DATASETS)}; or an IDX folder, .npz, .csv, or folder of class subfolders"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"lae: {message} (see {self.prog} --help)\n")
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[1-9]\d*([,x×][1-9]\d*)*", text := text.lower().replace(" ", "")):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of positive whole numbers")
+    return tuple(int(part) for part in re.split("[,x×]", text))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="lae", description="Train image classifiers in closed form, on a CPU.")
+    parser.add_argument("--version", action="version", version=f"lae {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    train = commands.add_parser("train", help="train a model and save it")
+    train.add_argument("data", metavar="DATA", help=_DATA)
+    train.add_argument("-o", "--output", required=True, metavar="MODEL.npz")
+    train.add_argument(
+        "--model",
+        type=str.lower,
+        choices=MODELS,
+        default=DEFAULT_MODEL,
+        help="default: %(default)s",
+    )
+    train.add_argument(
+        "--nodes", type=_sizes, help="hidden nodes: 4000, or 700,6000 for two layers"
+    )
+    train.add_argument(
+        "--ridge", type=float, nargs="+", help="relative ridge, or several to choose from"
+    )
+    train.add_argument(
+        "--copies", type=int, default=0, help="distorted copies of each image to add"
+    )
+    train.add_argument("--precision", choices=("int8", "float32", "float64"), default="int8")
+    train.add_argument(
+        "--image-shape", type=_sizes, metavar="HxW[xC]", help="of flat rows, or to resize files to"
+    )
+    train.add_argument(
+        "--all-rows", action="store_true", help="hold nothing out of a set with no test part"
+    )
+    train.add_argument("--seed", type=int, default=0, help="of the model (default: %(default)s)")
+
+    evaluate = commands.add_parser("evaluate", help="print the error, and a table by class")
+    evaluate.add_argument("model", metavar="MODEL.npz")
+    evaluate.add_argument("data", metavar="DATA", help=_DATA)
+    evaluate.add_argument("--confusion", metavar="FILE.png", help="also draw the confusion matrix")
+
+    predict = commands.add_parser("predict", help="print each image's label, as CSV")
+    predict.add_argument("model", metavar="MODEL.npz")
+    predict.add_argument(
+        "files", metavar="FILE", nargs="+", help="images, folders of them, or DATA"
+    )
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        from lae import commands
+
+        getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"lae: {(str(error) or type(error).__name__).splitlines()[0]}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Reading data sets. `loader.load_dataset` is the way in."""

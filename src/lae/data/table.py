@@ -1,0 +1,203 @@
+"""CSV files in the Kaggle layout: a label column and one column for each pixel."""
+
+import csv
+import gzip
+import re
+import warnings
+from itertools import islice
+from math import isqrt
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import numpy as np
+import pandas as pd
+
+from lae.data.samples import Samples, typed_labels
+
+LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
+_ID_NAMES = {"", "id", "index", "imageid", "image_id", "unnamed: 0"}
+_PREVIEW_LINES = 200
+
+
+class Layout(NamedTuple):
+    separator: str
+    decimal: str
+    first_line: int  # of the data, counted from 0
+    width: int  # columns in use
+    header: list[str] | None
+
+
+def _open(path: Path) -> TextIO:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig")  # type: ignore[return-value]
+
+
+def read(path: Path, n_pixels: int | None = None) -> Samples:
+    """`n_pixels`, if known, settles whether a file without a header has labels."""
+    try:
+        with _open(path) as file:
+            layout = _layout(list(islice(file, _PREVIEW_LINES)))
+        label, pixels = _columns(layout, n_pixels)
+        frame = _frame(path, layout, label)
+        X = _pixels(frame[pixels], layout)
+        return Samples(X, None if label is None else _labels(frame[label], X, layout))
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from error
+    except (ValueError, EOFError, csv.Error, gzip.BadGzipFile) as error:
+        raise ValueError(f"{path}: {str(error).strip()}") from error
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Up to the last cell that is filled."""
+    cells = [
+        cell.strip()
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _layout(lines: list[str]) -> Layout:
+    """Find the separator, skip any title, and tell a header from data."""
+    ending = [line for line in lines if line.strip()][-10:]
+    separator = max(
+        ";\t|, ", key=lambda s: sum(sum(map(_is_number, _cells(line, s))) for line in ending)
+    )
+    rows = [_cells(line, separator) for line in lines]
+    widest = max(map(len, rows), default=0)
+    # A title fills few cells, and a row of the table most of them.
+    full = [
+        index
+        for index, row in enumerate(rows)
+        if sum(map(bool, row)) > max(1, widest / 2) and row[0][:1] != "#"
+    ]
+    numeric = [index for index in full if sum(map(_is_number, rows[index])) >= len(rows[index]) / 2]
+    if numeric and _is_numbered_header(rows[numeric[0]]):
+        numeric.pop(0)
+    if not numeric:
+        raise ValueError("it holds no rows of pixel values")
+    above = [index for index in full if index < numeric[0]]
+    if above:
+        header, first_line = rows[above[-1]], above[-1] + 1
+    else:
+        header, first_line = None, numeric[0]
+        # np.savetxt writes its header as a comment.
+        if first_line and len(comment := rows[first_line - 1]) == len(rows[first_line]):
+            header = [comment[0].lstrip("# "), *comment[1:]]
+    decimal_comma = separator != "," and any(
+        "," in cell and _is_number(cell) for i in numeric for cell in rows[i]
+    )
+    width = len(header or rows[numeric[0]])
+    names = header and [name.lower() for name in header]
+    return Layout(separator, "," if decimal_comma else ".", first_line, width, names)
+
+
+def _is_numbered_header(row: list[str]) -> bool:
+    """pandas names unnamed columns 0, 1, 2, …"""
+    numbers = [cell for cell in row if _is_number(cell)]
+    counting = any(numbers == [str(first + i) for i in range(len(numbers))] for first in (0, 1))
+    return counting and len(numbers) > 3
+
+
+def _is_image(n_values: int) -> bool:
+    return any(n_values == channels * isqrt(n_values // channels) ** 2 for channels in (1, 3))
+
+
+def _columns(layout: Layout, n_pixels: int | None) -> tuple[int | None, list[int]]:
+    header = layout.header or []
+    columns = [i for i in range(layout.width) if not header or header[i] not in _ID_NAMES]
+    named = [i for i, name in enumerate(header) if name in LABEL_NAMES]
+    if len(named) > 1:
+        raise ValueError(f"several columns could be the label: {[header[i] for i in named]}")
+    label = named[0] if named else None
+    if label is None and len(columns) != n_pixels and (n_pixels or not _is_image(len(columns))):
+        stems = [re.sub(r"\d+", "", header[i]) for i in columns] if header else []
+        if n_pixels is None and not _is_image(len(columns) - 1) and not header:
+            raise ValueError(
+                f"{len(columns)} columns are not a square image, with or without a label: "
+                "name the label column `label` in a header, or give the image's shape"
+            )
+        if len(set(stems)) > 1 and stems.count(stems[-1]) == 1 and stems.count(stems[0]) > 1:
+            label = columns[-1]
+        elif len(set(stems)) != 1 or stems[0] == "":
+            label = columns[0]
+    pixels = [i for i in columns if i != label]
+    if n_pixels is not None and len(pixels) != n_pixels:
+        raise ValueError(f"its rows have {len(columns)} values, but {n_pixels} pixels are expected")
+    return label, pixels
+
+
+def _frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame:
+    """The rows that are not empty, indexed by line number."""
+    with (
+        _open(path) as file,
+        warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning),
+    ):
+        before = list(islice(file, layout.first_line))
+        # One spare column lets pandas keep a cell too many, which would shift the pixels.
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            try:
+                frame = pd.read_csv(
+                    file,
+                    sep=layout.separator,
+                    decimal=layout.decimal,
+                    header=None,
+                    names=range(layout.width + 1),
+                    index_col=False,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    keep_default_na=False,
+                    na_values=[""],
+                    dtype=None if label is None else {label: str},
+                )
+            except pd.errors.ParserWarning as warning:
+                raise ValueError(f"its rows have more than {layout.width} values") from warning
+    frame.index += len(before) + 1
+    if (spare := frame.pop(layout.width).notna()).any():
+        raise ValueError(f"line {spare.idxmax()} has more than {layout.width} values")
+    suspects = frame[frame[layout.width - 1].isna()]
+    empty = suspects.index[suspects.isna().all(axis=1)]
+    return frame.drop(empty) if len(empty) else frame
+
+
+def _pixels(cells: pd.DataFrame, layout: Layout) -> np.ndarray:
+    numbers = cells.copy(deep=False)
+    for column in cells.select_dtypes(exclude="number"):
+        text = cells[column].astype(str).str.strip().str.replace(layout.decimal, ".")
+        numbers[column] = pd.to_numeric(text, errors="coerce")
+    X = numbers.to_numpy()
+    if X.dtype.kind == "f" and not (finite := np.isfinite(X)).all():
+        row, column = np.argwhere(~finite)[0]
+        cell = cells.iat[row, column]
+        raise ValueError(
+            f"line {cells.index[row]}, column {cells.columns[column] + 1} "
+            + ("is empty" if pd.isna(cell) else f"holds {cell!r}, which is not a pixel value")
+        )
+    if X.min() >= 0 and X.max() <= 255 and (X.dtype.kind != "f" or (X % 1 == 0).all()):
+        X = X.astype(np.uint8)
+    return np.ascontiguousarray(X)
+
+
+def _labels(cells: pd.Series, X: np.ndarray, layout: Layout) -> np.ndarray | None:
+    if cells.isna().all():
+        return None
+    if cells.isna().any():
+        raise ValueError(f"line {cells.isna().idxmax()} has no label")
+    names = cells.str.strip()
+    numbers = pd.to_numeric(names.str.replace(layout.decimal, "."), errors="coerce")
+    if names.str.contains(r"[.,eE]").any() and (numbers % 1 == 0).all():
+        names = numbers.astype(int).astype(str)  # as np.savetxt writes them: 7.000e+00
+    if layout.header is None and len(X) >= 20 and numbers.notna().all():
+        first, last = names.value_counts(), pd.Series(X[:, -1]).value_counts()
+        last_is_balanced = last.iloc[0] < 0.6 * len(X) and len(last) < len(X) / 4
+        if last_is_balanced and (first.iloc[0] > 0.9 * len(X) or len(first) > 2 * len(last)):
+            raise ValueError(
+                "its last column looks more like the label than its first: "
+                "add a header that names one of them `label`"
+            )
+    return typed_labels(names.tolist())

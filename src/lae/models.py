@@ -1,0 +1,202 @@
+"""The named image models."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from lae import catalog, layers
+from lae.checks import check_choice, check_count, check_number
+from lae.classifier import NetworkClassifier
+from lae.coded import Precision
+from lae.images import ink_box, required_shape, with_channels
+from lae.layers.base import DenseLayer, Lesson, generator
+from lae.readout import Ridge
+from lae.warp import distorted
+
+
+class ImageClassifier(NetworkClassifier):
+    """One of the named models: its layers, with tuned defaults, and the ridge readout.
+
+    Parameters
+    ----------
+    model : str
+        A key of `lae.MODELS`.
+    n_hidden : int, tuple of ints or None
+        The nodes of the last layer, or of each dense layer in turn. A multilayer model given one
+        number has 700 nodes in its first layer.
+    activation, gain, ae_ridge : optional
+        Replace the tuned value in every dense layer that has the setting.
+    layer_params : dict, list of dicts or None
+        Any other settings of the layers: one dict for every layer that has them, or a dict a layer.
+    ridge : "auto", "evidence", float or list of floats
+        The readout's ridge, relative to the mean diagonal of HᵀH. "auto" follows K/N. "evidence"
+        maximises the marginal likelihood. A list is chosen from on held-out rows.
+    C : float or None
+        The literature's absolute C, in β = (I/C + HᵀH)⁻¹HᵀT. It replaces `ridge`.
+    fit_intercept : bool
+        Centre H and T.
+    n_copies : int
+        Also train the readout on this many distorted copies of each image. They take no memory.
+    distortion : float
+        The size of those distortions, as a share of half the image.
+    precision : {"int8", "float32", "float64"}
+        "int8" rounds activations to 7 bits and sums them exactly. "float64" is the textbook's.
+    image_shape : (height, width[, channels]) or None
+        The shape of flat rows, if they are not square.
+    class_weight : dict, "balanced" or None
+    random_state : int, RandomState, Generator or None
+    verbose : bool
+        Show progress on a terminal.
+
+    Attributes
+    ----------
+    layers_ : list
+        The fitted layers. `W_` and `b_` are those of the last.
+    beta_, intercept_ : ndarrays of shape (nodes, classes) and (classes,)
+    ridge_, C_ : float
+        The ridge in use, in both forms.
+    ink_box_ : int or None
+        If the training images were prepared like MNIST's, the side of the box that their ink fits.
+        `lae predict` then prepares photos in the same way.
+    classes_, image_shape_, temperature_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = ImageClassifier("rf-c2elm", n_hidden=500, random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.97
+    True
+    """
+
+    def __init__(
+        self,
+        model: str = "rf-c2elm",
+        *,
+        n_hidden: int | Sequence[int] | None = None,
+        activation: str | None = None,
+        gain: float | None = None,
+        ae_ridge: float | None = None,
+        layer_params: dict[str, Any] | Sequence[dict[str, Any]] | None = None,
+        ridge: Ridge = "auto",
+        C: float | None = None,
+        fit_intercept: bool = True,
+        n_copies: int = 0,
+        distortion: float = 0.05,
+        precision: Precision = "int8",
+        image_shape: tuple[int, ...] | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.model = model
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.gain = gain
+        self.ae_ridge = ae_ridge
+        self.layer_params = layer_params
+        self.ridge = ridge
+        self.C = C
+        self.fit_intercept = fit_intercept
+        self.n_copies = n_copies
+        self.distortion = distortion
+        self.precision = precision
+        self.image_shape = image_shape
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @property
+    def _noise(self) -> float:
+        return catalog.tuned(self.model)["noise"]
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_count("n_copies", self.n_copies, least=0)
+        check_number("distortion", self.distortion, zero=True)
+        if self.n_copies and np.ndim(self.ridge):
+            raise ValueError(
+                "with n_copies no row is truly held out: give one ridge, or 'evidence'"
+            )
+
+    def _new_layers(self) -> list[Any]:
+        check_choice("model", self.model, catalog.MODELS)
+        built = [
+            getattr(layers, kind)(**settings, precision=self.precision)
+            for kind, settings in catalog.layer_specs(self.model)
+        ]
+        front = [layer for layer in built if not isinstance(layer, DenseLayer)]
+        templates = built[len(front) :]
+        shared = {name: getattr(self, name) for name in ("activation", "gain", "ae_ridge")}
+        dense = []
+        for depth, n_hidden in enumerate(self._widths(len(templates))):
+            template = templates[min(depth, len(templates) - 1)]
+            settings = template.get_params()
+            settings.update((k, v) for k, v in shared.items() if v is not None and k in settings)
+            dense.append(type(template)(**{**settings, "n_hidden": n_hidden}))
+        return _with_settings(front + dense, self.layer_params)
+
+    def _widths(self, n_dense: int) -> list[Any]:
+        last = catalog.MODELS[self.model].n_hidden if self.n_hidden is None else self.n_hidden
+        if np.ndim(last) == 1 and np.size(last):
+            return np.asarray(last).tolist()
+        return [*[catalog.FIRST_LAYER_NODES] * (n_dense - 1), last]
+
+    def _learn_layers(self, lesson: Lesson, n_targets: int, classify: bool) -> None:
+        super()._learn_layers(lesson, n_targets, classify)
+        self.ink_box_ = None
+        if self.image_shape_ and with_channels(self.image_shape_)[2] == 1:
+            some = lesson.X.codes[:: max(1, len(lesson.X) // 64)]
+            self.ink_box_ = ink_box(some.reshape(-1, *self.image_shape_[:2]))
+
+    def _add_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Self:
+        super()._add_rows(X, y, weights)
+        if self.n_copies:
+            shape = required_shape(self.image_shape_, X.shape[1])
+            if not hasattr(self, "_bends_"):
+                self._bends_ = generator(self.random_state).spawn(1)[0]
+
+            def bend(batch: np.ndarray) -> np.ndarray:
+                images = distorted(batch.reshape(-1, *shape), self.distortion, self._bends_)
+                return images.reshape(batch.shape)
+
+            for _ in range(self.n_copies):
+                self._stream(X, y, weights, bend)
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on tables: each row is standardised as an image
+        return tags
+
+
+def _with_settings(stack: list[Any], layer_params: Any) -> list[Any]:
+    if isinstance(layer_params, dict):
+        known = [layer.get_params() for layer in stack]
+        if unknown := set(layer_params).difference(*known):
+            raise ValueError(f"no layer of this model has the settings {sorted(unknown)}")
+        layer_params = [{k: v for k, v in layer_params.items() if k in names} for names in known]
+    if layer_params is None:
+        return stack
+    if len(layer_params) != len(stack):
+        raise ValueError(
+            f"layer_params needs {len(stack)} dicts, one a layer; got {layer_params!r}"
+        )
+    return [
+        layer.set_params(**settings) for layer, settings in zip(stack, layer_params, strict=True)
+    ]
+
+
+def make_model(name: str, **params: Any) -> ImageClassifier:
+    """Build a named model. `params` are those of `ImageClassifier`, or of the model's layers."""
+    check_choice("the model's name", name, catalog.MODELS)
+    own = ImageClassifier().get_params()
+    if for_layers := {key: params.pop(key) for key in list(params) if key not in own}:
+        if "layer_params" in params:
+            raise ValueError(f"with layer_params, put {sorted(for_layers)} in it too")
+        params["layer_params"] = for_layers
+    model = ImageClassifier(name, **params)
+    model._new_layers()  # so that a misspelt setting is refused here
+    return model

@@ -1,0 +1,1 @@
+"""Figures. Nothing here trains a model, so restyling one retrains nothing."""

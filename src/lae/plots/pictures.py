@@ -1,0 +1,48 @@
+"""The figures made of images. Each function's arguments are its rule's named inputs."""
+
+from math import ceil, sqrt
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lae.plots.confusion import confusion_figure
+from lae.plots.style import show_weights, styled
+from lae.study.names import title
+
+
+@styled
+def weights(fits: pd.DataFrame) -> Figure:
+    rows = fits.drop_duplicates("model")
+    figure = Figure(figsize=(9, 0.68 * len(rows)))
+    grid = figure.subplots(len(rows), len(rows["weights"].iloc[0]), squeeze=False)
+    for tiles, model, nodes in zip(grid, rows["model"], rows["weights"], strict=True):
+        for tile, node in zip(tiles, nodes, strict=True):
+            show_weights(tile, node)
+        tiles[0].set_ylabel(title(model), rotation=0, ha="right", va="center")
+    return figure
+
+
+def confusion(fits: pd.DataFrame, test: tuple[np.ndarray, np.ndarray]) -> Figure:
+    mean_errors = fits.groupby(["model", "n_hidden"])["test_error"].transform("mean")
+    best, (X, y) = fits.loc[mean_errors.idxmin()], test
+    classes = np.union1d(y, best["predictions"]).astype(str).tolist()
+    name = f"{title(best['model'])}, K = {best['n_hidden']}"
+    return confusion_figure(X, y.astype(str), best["predictions"].astype(str), classes, name)
+
+
+@styled
+def stl_filters(self_taught: pd.DataFrame) -> Figure:
+    filters = self_taught["filters"].iloc[0]
+    filters = filters.mean(axis=3) if filters.ndim == 4 else filters
+    count, height, width = filters.shape
+    columns = ceil(sqrt(2 * count))
+    tiles = np.full((ceil(count / columns) * columns, height + 1, width + 1), np.nan)
+    tops = np.abs(filters).max(axis=(1, 2), keepdims=True)
+    tiles[:count, :height, :width] = filters / np.where(tops > 0, tops, 1)
+    mosaic = np.block([list(row) for row in tiles.reshape(-1, columns, height + 1, width + 1)])
+    figure = Figure(figsize=(9, 9 * mosaic.shape[0] / mosaic.shape[1]))
+    axes = figure.add_subplot()
+    axes.imshow(mosaic, cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
+    axes.set_axis_off()
+    return figure

@@ -1,0 +1,93 @@
+"""Stamps: small files that change exactly when something a result depends on changes.
+
+Snakemake does not see edits to imported modules, and without `.snakemake/` it does not see changed
+parameters either. It always sees a newer input, so each rule has a stamp among its inputs.
+"""
+
+import hashlib
+import json
+import subprocess
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import lae
+from lae.atomic import write_text
+
+PACKAGE = Path(lae.__file__).parent
+
+# The modules of each stage. Any file that is not listed counts as part of the ELM algorithms, so
+# a new module can cause a needless rerun but never a stale result.
+_STAGES = {
+    "data": ["data/*.py"],
+    "self_taught": ["selftaught/*.py", "study/self_taught.py"],
+    "tuning": ["study/tuning.py"],
+    "plots": ["plots/*.py"],
+    "tables": [
+        "export.py",
+        *(f"study/{name}.py" for name in ("names", "results", "tables", "claims", "intervals")),
+    ],
+    "report": ["study/report.*", "study/captions.py"],
+    # The stamps hold what these give: a model's settings, and the config's values.
+    "none": [
+        "cli.py",
+        "commands.py",
+        "catalog.py",
+        "tuned.json",
+        "study/config.py",
+        "study/stamps.py",
+        "study/logs.py",
+    ],
+}
+_LIBRARIES = {
+    "algorithms": ["numpy", "scipy", "scikit-learn", "onnxruntime"],
+    "plots": ["matplotlib"],
+}
+
+
+def _files(patterns: Iterable[str]) -> set[Path]:
+    return {path for pattern in patterns for path in PACKAGE.glob(pattern)}
+
+
+def code(*stages: str) -> dict[str, Any]:
+    """Checksums of the stages' code, with the versions of their libraries."""
+    described = {}
+    for stage in stages:
+        if stage == "algorithms":
+            files = _files(["**/*.py", "**/*.onnx"]).difference(*map(_files, _STAGES.values()))
+        else:
+            files = _files(_STAGES[stage])
+        described[stage] = hashlib.sha256(
+            b"".join(path.read_bytes() for path in sorted(files))
+        ).hexdigest()
+        described.update({name: version(name) for name in _LIBRARIES.get(stage, [])})
+    return described
+
+
+def listing(path: Path) -> str:
+    """A checksum of the names, sizes and times of the files that a user's data set is read from."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+    else:  # one IDX file stands for the others beside it
+        files = sorted(path.parent.glob("*idx*")) if "idx" in path.name else [path]
+    entries = [(str(file), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(entries).encode()).hexdigest()
+
+
+def commit(checkout: str | Path) -> str:
+    try:
+        describe = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+        return subprocess.run(
+            describe, cwd=checkout, check=True, capture_output=True, text=True
+        ).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return "not a git checkout"
+
+
+def update(path: Path, content: dict[str, Any]) -> None:
+    """Write the stamp, unless it already says this."""
+    text = json.dumps(content, indent=1, sort_keys=True)
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(path, text)

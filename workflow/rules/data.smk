@@ -1,0 +1,21 @@
+OWN_FILES = None if config["dataset"] in catalog.DATASETS else Path(config["dataset"]).expanduser()
+
+
+rule prepare_data:
+    """Download or read the data set, verify it, and keep its two parts apart."""
+    input:
+        stamp("data", "data", **chosen("dataset", "image_shape"), files=OWN_FILES and stamps.listing(OWN_FILES)),
+    output:
+        train=f"{RESULTS}/data/train.npz",
+        test=f"{RESULTS}/data/test.npz",
+        summary=f"{RESULTS}/data/summary.json",
+    log:
+        f"{RESULTS}/logs/prepare_data.log",
+    localrule: True  # a cluster's nodes often cannot download
+    resources:
+        mem_mb=1500,
+    params:
+        # Where the files come from does not change them, so it is no reason to run again.
+        **chosen("dataset", "image_shape"),
+    script:
+        "../scripts/prepare_data.py"

@@ -1,0 +1,14 @@
+from lae.study import jobs
+from lae.study.logs import log_to
+from lae.study.records import read_part, write_record
+
+log_to(snakemake.log[0])
+metrics, arrays = jobs.fit(
+    snakemake.wildcards.model,
+    snakemake.params.settings,
+    int(snakemake.wildcards.seed),
+    snakemake.threads,
+    read_part(snakemake.input.train),
+    read_part(snakemake.input.test),
+)
+write_record(snakemake.output[0], metrics, **arrays)

@@ -1,0 +1,19 @@
+import json
+
+from lae.atomic import write_arrays, write_text
+from lae.data.loader import load_dataset
+from lae.data.samples import Samples
+from lae.study.logs import log_to
+
+log_to(snakemake.log[0])
+sources = {key: snakemake.config[key] for key in ("data_dir", "mirrors", "package_index")}
+data = load_dataset(snakemake.params.dataset, image_shape=snakemake.params.image_shape, **sources)
+if data.X_train.ndim == 2:
+    raise ValueError("the rows are not square images: set the config key image_shape")
+summary = {"image shape": data.X_train.shape[1:], "classes": len(set(data.y_train.tolist()))}
+for name, part in ("train", Samples(*data[:2])), ("test", Samples(*data[2:])):
+    write_arrays(snakemake.output[name], X=part.X, y=part.y)
+    summary[f"{name} images"] = len(part.X)
+    summary[f"{name} pixels, SHA-256"] = part.checksum()
+    summary[f"{name} labels, SHA-256"] = Samples(part.y, None).checksum()
+write_text(snakemake.output.summary, json.dumps(summary, indent=1))

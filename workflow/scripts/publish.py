@@ -1,0 +1,12 @@
+import shutil
+from pathlib import Path
+
+from lae.atomic import atomic_path
+from lae.study.logs import log_to
+
+log_to(snakemake.log[0])
+folder = Path("docs/results")
+folder.mkdir(parents=True, exist_ok=True)
+for source in map(Path, snakemake.input):
+    with atomic_path(folder / snakemake.params.names.get(source.name, source.name)) as scratch:
+        shutil.copyfile(source, scratch)

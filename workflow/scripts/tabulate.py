@@ -1,0 +1,9 @@
+from lae.export import write_table
+from lae.study import tables
+from lae.study.logs import log_to
+from lae.study.results import read_inputs
+
+log_to(snakemake.log[0])
+options = dict(snakemake.params.items())
+tabulate = getattr(tables, options.pop("table"))
+write_table(tabulate(**read_inputs(snakemake.input), **options), *snakemake.output)

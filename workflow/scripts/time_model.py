@@ -1,0 +1,14 @@
+from lae.study import jobs
+from lae.study.logs import log_to
+from lae.study.records import read_part, write_record
+
+log_to(snakemake.log[0])
+metrics = jobs.timed(
+    snakemake.params.model,
+    snakemake.params.settings,
+    int(snakemake.wildcards.get("seed", 0)),
+    snakemake.threads,
+    read_part(snakemake.input.train),
+    snakemake.params.layers_only,
+)
+write_record(snakemake.output[0], {**metrics, "model": snakemake.wildcards.model})

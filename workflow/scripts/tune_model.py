@@ -1,0 +1,11 @@
+import json
+
+from lae.atomic import write_text
+from lae.study import tuning
+from lae.study.logs import log_to
+from lae.study.records import read_part
+
+log_to(snakemake.log[0])
+X, y = read_part(snakemake.input.train)
+result = tuning.tune(snakemake.wildcards.model, X, y, **snakemake.params.budget)
+write_text(snakemake.output[0], json.dumps(result))
