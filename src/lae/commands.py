@@ -39,7 +39,7 @@ def train(arguments: Namespace) -> None:
     model.fit(training.X, loader.labels_of(training, arguments.data))
     seconds = time.perf_counter() - started
     # With this, `evaluate` recognises the set, and leaves out the rows that were trained on.
-    vars(model)["training_set_"] = {"checksum": whole.checksum(), "held_out": held_out}
+    model.training_set_ = {"checksum": whole.checksum(), "held_out": held_out}
     lae.save(model, arguments.output)
     print(
         f"trained {arguments.model} on {len(training.X)} images of {len(model.classes_)} classes "

@@ -1,6 +1,8 @@
 """The one Gram accumulator: everything that a ridge regression needs to know of its rows."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Self
 
 import numpy as np
@@ -55,11 +57,12 @@ class Gram:
         self.step, self.offset = first.H.step, first.H.offset
         self.dtype = np.float64 if first.H.codes.dtype == np.float64 else np.float32
         # Floats are summed about a point near their mean, so that centring cancels few digits.
-        self.h_origin = _origin(first.H.codes)
-        self.t_origin = _origin(first.T)
+        self.h_origin = _origin(first.H.codes, (np.float32, np.float64))
+        self.t_origin = _origin(first.T, (np.float64,))  # float32 targets come standardised
         self.columns = slices(n_hidden, 128 if n_hidden <= 2560 else 256)
         self.panels = [np.zeros((part.stop, part.stop - part.start)) for part in self.columns]
-        self.cross = np.zeros((n_hidden, n_targets + 1))  # the last column is the sum of H
+        self.cross = np.zeros((n_hidden, n_targets))
+        self.h_sum = np.zeros(n_hidden)
         self.t_sum = np.zeros(n_targets)
         self.t_squares = np.zeros(n_targets)
         self.weight = 0.0
@@ -69,41 +72,39 @@ class Gram:
             self._add_batch(rows[batch], np.subtract if remove else np.add)
 
     def _add_batch(self, rows: Rows, update: np.ufunc) -> None:
-        H = rows.H.codes
-        T = np.ones((len(rows), rows.T.shape[1] + 1), np.result_type(rows.T, np.int8))
-        np.subtract(rows.T, self.t_origin, out=T[:, :-1])
-        exact = rows.H.is_bytes and rows.weights is None
-        if exact:
+        H, weights = rows.H.codes, rows.weights_or_ones()
+        T = rows.T - self.t_origin if self.t_origin.any() else rows.T
+        if rows.H.is_bytes and rows.weights is None:
             left, right = transposed(H), H.view(np.int8)
         else:
             right = np.subtract(H, self.h_origin, dtype=self.dtype)
-            weighted = (
-                right if rows.weights is None else right * rows.weights[:, None].astype(self.dtype)
-            )
-            left = weighted.T
-        if not (exact and T.dtype == np.int8):
+            left = right.T if rows.weights is None else right.T * weights.astype(self.dtype)
+        if not right.dtype == T.dtype == np.int8:
             T = T.astype(self.dtype, copy=False)
+        ones = np.ones((len(H), 1), right.dtype)
 
-        def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-            return (
-                integer_product(a, b) if b.dtype == np.int8 else a.astype(b.dtype, copy=False) @ b
-            )
+        def accumulate(total: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
+            exact = b.dtype == np.int8
+            update(total, integer_product(a, b) if exact else a.astype(b.dtype, copy=False) @ b, out=total)
 
         def add_panel(index: int) -> None:
-            part, panel = self.columns[index], self.panels[index]
-            update(panel, product(left[: part.stop], right[:, part]), out=panel)
-            update(self.cross[part], product(left[part], T), out=self.cross[part])
+            part = self.columns[index]
+            accumulate(self.panels[index], left[: part.stop], right[:, part])
+            accumulate(self.cross[part], left[part], T)
+            accumulate(self.h_sum[part, None], left[part], ones)
 
-        parallel_map(add_panel, reversed(range(len(self.panels))))  # the largest first
-        weights, targets = rows.weights_or_ones(), T[:, :-1]
-        update(self.t_sum, np.einsum("n,nm->m", weights, targets), out=self.t_sum)
-        squares = np.einsum("n,nm->m", weights, np.square(targets))
-        update(self.t_squares, squares, out=self.t_squares)
+        def add_targets() -> None:
+            targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]
+            accumulate(self.t_sum[None], share, targets)
+            accumulate(self.t_squares[None], share, np.square(targets))
+
+        largest_first = [partial(add_panel, index) for index in reversed(range(len(self.panels)))]
+        parallel_map(call, [*largest_first, add_targets])
         self.weight = update(self.weight, weights.sum())
 
 
-def _origin(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind == "f":
+def _origin(values: np.ndarray, float_types: tuple[type, ...]) -> np.ndarray:
+    if values.dtype in float_types:
         return values[:256].mean(axis=0)
     return np.zeros(values.shape[1], values.dtype)
 

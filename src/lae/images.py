@@ -16,7 +16,8 @@ def as_rows(X: Any) -> tuple[Any, Shape | None]:
     """Flatten (n, height, width[, channels]) to rows. Also returns the shape of one image."""
     if isinstance(X, list | tuple):
         X = np.asarray(X)
-    if len(shape := getattr(X, "shape", ())) <= 2:
+    shape: Shape = getattr(X, "shape", ())
+    if len(shape) <= 2:
         return X, None
     if len(shape) > 4:
         raise ValueError(f"X must be (n, values) or (n, height, width[, channels]), not {shape}")

@@ -71,6 +71,8 @@ class ImageClassifier(NetworkClassifier):
     True
     """
 
+    training_set_: dict[str, Any]  # set by `lae train`
+
     def __init__(
         self,
         model: str = "rf-c2elm",

@@ -39,11 +39,15 @@ def scores_of(H: Coded, beta: np.ndarray, intercept: np.ndarray) -> np.ndarray:
     return H.step * products + (intercept + H.offset * beta.sum(axis=0) if H.offset else intercept)
 
 
+def row_ranks(start: int, stop: int) -> np.ndarray:
+    """frac(i·φ) for each row i: spread evenly, and out of step with sorted or repeating labels."""
+    return np.arange(start, stop) * _GOLDEN % 1
+
+
 class RowSample:
     """An even sample of a stream of unknown length, the same however the stream is batched.
 
-    Row i has the rank frac(i·φ), which does not resonate with sorted or alternating labels. Rows
-    below a threshold are kept, and the threshold halves when they are too many.
+    Rows whose rank is below a threshold are kept, and it halves when they are too many.
     """
 
     def __init__(self) -> None:
@@ -52,7 +56,7 @@ class RowSample:
         self.n_seen = self.n_kept = 0
 
     def add(self, rows: Rows) -> None:
-        ranks = np.arange(self.n_seen, self.n_seen + len(rows)) * _GOLDEN % 1
+        ranks = row_ranks(self.n_seen, self.n_seen + len(rows))
         self.n_seen += len(rows)
         self._keep(rows, ranks)
         while self.n_kept > SAMPLE_ROWS:

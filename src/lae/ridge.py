@@ -118,12 +118,12 @@ class Primal(System):
         self.gram, self.fit_intercept = gram, fit_intercept
         self.dtype, self.weight = gram.dtype, gram.weight
         n, step = gram.weight, gram.step
-        self._code_sum = gram.cross[:, -1].copy()
+        self._code_sum = gram.h_sum
         h_mean = gram.offset + step * (gram.h_origin + self._code_sum / n)
         t_mean = gram.t_origin + gram.t_sum / n
         squares = np.concatenate([panel[-panel.shape[1] :].diagonal() for panel in gram.panels])
         self.diagonal = step**2 * np.maximum(squares - self._code_sum**2 / n, 0)
-        self.right_side = step * (gram.cross[:, :-1] - np.outer(self._code_sum, gram.t_sum / n))
+        self.right_side = step * (gram.cross - np.outer(self._code_sum, gram.t_sum / n))
         self._t_squares = gram.t_squares - gram.t_sum**2 / n
         self._true_h_mean = h_mean
         self.h_mean, self.t_mean = h_mean * fit_intercept, t_mean * fit_intercept

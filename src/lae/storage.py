@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import lae
 from lae.atomic import write_arrays
+from lae.layers.base import Layer
 from lae.network import Network
 from lae.readout import Output
 
@@ -104,4 +105,6 @@ def _estimator(state: dict[str, Any]) -> BaseEstimator:
     vars(estimator).update(state["fitted"])
     if isinstance(estimator, Network):
         estimator.restore(Output(**state["readout"]))
+    if isinstance(estimator, Layer) and state["fitted"]:
+        estimator.prepare()
     return estimator

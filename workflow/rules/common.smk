@@ -12,7 +12,9 @@ from lae.study.captions import SECTIONS
 from lae.study.names import ABLATION, FIXED_RECTANGLES, MULTILAYER, SINGLE_LAYER
 
 try:
-    config.update(sweep.checked(config, Path(workflow.basedir, "workflow/schemas/config.schema.yaml")))
+    config.update(
+        sweep.checked(config, Path(workflow.basedir, "workflow/schemas/config.schema.yaml"))
+    )
 except ValueError as error:
     sys.exit(f"lae: {error}")
 
@@ -88,7 +90,10 @@ def all_fits():
 
 def weight_timings():
     return expand(
-        rules.time_weights.output, model=TIMED_WEIGHTS, nodes=config["timing_nodes"], seed=config["seeds"]
+        rules.time_weights.output,
+        model=TIMED_WEIGHTS,
+        nodes=config["timing_nodes"],
+        seed=config["seeds"],
     )
 
 

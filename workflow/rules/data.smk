@@ -4,7 +4,12 @@ OWN_FILES = None if config["dataset"] in catalog.DATASETS else Path(config["data
 rule prepare_data:
     """Download or read the data set, verify it, and keep its two parts apart."""
     input:
-        stamp("data", "data", **chosen("dataset", "image_shape"), files=OWN_FILES and stamps.listing(OWN_FILES)),
+        stamp(
+            "data",
+            "data",
+            **chosen("dataset", "image_shape"),
+            files=OWN_FILES and stamps.listing(OWN_FILES),
+        ),
     output:
         train=f"{RESULTS}/data/train.npz",
         test=f"{RESULTS}/data/test.npz",

@@ -150,4 +150,3 @@ use rule plot_fig2 as plot_stl_backprop with:
         f"{RESULTS}/logs/stl_backprop.log",
     params:
         draw="curves:stl_backprop",
-

@@ -104,4 +104,3 @@ use rule collect_metrics as tabulate_claims with:
     params:
         table="claims",
         dataset=config["dataset"],
-

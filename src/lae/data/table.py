@@ -29,7 +29,7 @@ class Layout(NamedTuple):
 
 def _open(path: Path) -> TextIO:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig")  # type: ignore[return-value]
+    return opener(path, "rt", encoding="utf-8-sig")
 
 
 def read(path: Path, n_pixels: int | None = None) -> Samples:

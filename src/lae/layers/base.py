@@ -1,7 +1,6 @@
 """What all layers share: the scikit-learn interface, and the dense step g(S(X)W + b)."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -94,6 +93,9 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def learn(self, lesson: Lesson) -> None:
         raise NotImplementedError
 
+    def prepare(self) -> None:
+        """Derive what `encode_tile` needs from the fitted attributes."""
+
     def encode_tile(self, X: Coded) -> Coded:
         raise NotImplementedError
 
@@ -178,7 +180,6 @@ class DenseLayer(Layer):
 
     def learn(self, lesson: Lesson) -> None:
         rng, dtype = generator(self.random_state), float_type(self.precision)
-        self.__dict__.pop("_projection", None)
         self.n_features_in_, self.n_features_out_ = lesson.X.width, self.n_hidden
         self.positions_ = None
         lesson = lesson.sample(self.learning_rows, rng)
@@ -190,6 +191,7 @@ class DenseLayer(Layer):
             np.multiply(codes, steps, out=W)
         self.mean_, self.scale_, self.W_ = scaling.mean, scaling.scale, W
         self.b_ = rng.uniform(-self.bias, self.bias, self.n_hidden).astype(dtype)
+        self.prepare()
 
     def _learn_scaling(self, lesson: Lesson, rng: np.random.Generator) -> Scaling:
         if self.scaling in ("image", "none"):
@@ -227,10 +229,9 @@ class DenseLayer(Layer):
     def _per_row(self) -> bool:
         return self.scaling.endswith("image")
 
-    @cached_property
-    def _projection(self) -> Projection:
+    def prepare(self) -> None:
         scaling = Scaling(self._per_row, self.mean_, self.scale_)
-        return Projection(scaling, self.W_, self.b_, self.activation, self.precision)
+        self._projection = Projection(scaling, self.W_, self.b_, self.activation, self.precision)
 
     def encode_tile(self, X: Coded) -> Coded:
         return self._projection(X)

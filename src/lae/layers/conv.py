@@ -1,6 +1,5 @@
 """Local auto-encoders whose filters are shared across positions. Our extension of the paper."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -117,7 +116,6 @@ class ConvAutoencoderLayer(Layer):
 
     def learn(self, lesson: Lesson) -> None:
         rng = generator(self.random_state)
-        self.__dict__.pop("_filter_codes", None)
         self.n_features_in_, self.n_features_out_ = (
             lesson.X.width,
             self.output_width(lesson.X.width),
@@ -146,7 +144,6 @@ class ConvAutoencoderLayer(Layer):
         self.filters_.append(filters)
         self.thresholds_.append(np.stack([mean + margin, mean - margin]).astype(dtype))
         self.scales_.append(np.stack([1 / spread, -1 / spread]))
-        self.__dict__.pop("_filter_codes", None)
         # Stretch the pooled values over the codes that the next product can take.
         pooled = np.concatenate(
             [self._pooled(stage, maps[part]) for part in slices(len(maps), _CHUNK_IMAGES)]
@@ -181,7 +178,7 @@ class ConvAutoencoderLayer(Layer):
     def _prepared(self, X: Coded) -> np.ndarray:
         """Images on the canvas, each stretched to 0–255."""
         assert self.image_shape_ is not None
-        pixels = X.codes.astype(np.float32 if X.is_bytes else np.float64)
+        pixels: np.ndarray = X.codes.astype(np.float32 if X.is_bytes else np.float64)
         pixels -= pixels.min(axis=1, keepdims=True)
         top = pixels.max(axis=1, keepdims=True)
         pixels *= np.divide(255, top, out=top, where=top > 0)
@@ -199,16 +196,11 @@ class ConvAutoencoderLayer(Layer):
         values += 0.5
         return np.minimum(values, top, out=values).astype(np.uint8)
 
-    @cached_property
-    def _filter_codes(self) -> list[np.ndarray]:
-        return [filters.astype(np.int8) for filters in self.filters_]
-
     def _pooled(self, stage: int, maps: np.ndarray) -> np.ndarray:
         size, grid = self.filter_size[stage], self.grid[stage]
         if self.precision == "int8":
-            responses = integer_product(patches(maps, size), self._filter_codes[stage]).astype(
-                np.float32
-            )
+            codes = self.filters_[stage].astype(np.int8)
+            responses = integer_product(patches(maps, size), codes).astype(np.float32)
         else:
             responses = patches(maps, size) @ self.filters_[stage]
         n, height, width = len(maps), maps.shape[1] - size + 1, maps.shape[2] - size + 1

@@ -12,7 +12,7 @@ def check_area(area: Any) -> None:
 
 def draw_rectangles(rng: np.random.Generator, count: int, area: tuple[float, float]) -> np.ndarray:
     """Rows of (top, left, bottom, right) in the unit square, at most 3 times as long as wide."""
-    areas = np.exp(rng.uniform(*np.log(area), count))
+    areas = np.exp(rng.uniform(np.log(area[0]), np.log(area[1]), count))
     aspects = np.exp(rng.uniform(-1, 1, count) * np.log(3))
     heights = np.clip(np.sqrt(areas * aspects), areas, 1)
     sizes = np.column_stack([heights, areas / heights])

@@ -23,7 +23,7 @@ def confusion_figure(
     model: str = "",
 ) -> Figure:
     figure = Figure(figsize=(10, 5))
-    left, right = figure.subfigures(1, 2)
+    left, right = figure.subfigures(1, 2, squeeze=False)[0]
     counts = confusion_matrix(truth, predicted, labels=classes)
     mistakes = np.where(np.eye(len(classes)), 0, counts)
     axes = left.add_subplot(xlabel="Predicted class", ylabel="True class")

@@ -26,7 +26,8 @@ _HEADINGS = {
 
 class _Drawing:
     def __init__(self) -> None:
-        self.figure = Figure(figsize=(_WIDTH, _HEIGHT), layout="none")
+        self.figure = Figure(figsize=(_WIDTH, _HEIGHT))
+        self.figure.set_layout_engine("none")
         self.page = self.figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(0, _HEIGHT))
         self.page.set_axis_off()
 

@@ -29,7 +29,6 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     """A sigmoid auto-encoder with weight decay and a sparsity penalty. Defaults are the report's.
 
     It minimises (1/2n)·Σ‖x̂ − x‖² + (λ/2)(‖W₁‖² + ‖W₂‖²) + β·Σⱼ KL(ρ ‖ ρ̂ⱼ) by L-BFGS.
-    Pixels must lie in [0, 1]; uint8 pixels are divided by 255.
 
     Parameters
     ----------
@@ -40,6 +39,8 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         The cap on L-BFGS iterations, those on a sample of the rows included.
     tol : float
         Stop once an iteration lowers the cost by less than this share of it, averaged over five.
+    pixel_range : (float, float) or None
+        The values of black and white: by default (0, 255) for uint8, and (0, 1) for other types.
     precision : {"float32", "float64"}
     random_state : int, RandomState, Generator or None
     verbose : bool
@@ -66,6 +67,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         sparsity_weight: float = 3.0,
         max_iter: int = 400,
         tol: float = 1e-4,
+        pixel_range: tuple[float, float] | None = None,
         precision: Precision = "float32",
         random_state: Any = None,
         verbose: bool = False,
@@ -76,6 +78,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.sparsity_weight = sparsity_weight
         self.max_iter = max_iter
         self.tol = tol
+        self.pixel_range = pixel_range
         self.precision = precision
         self.random_state = random_state
         self.verbose = verbose
@@ -84,11 +87,13 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         started = time.perf_counter()
         self._check_settings()
         X, self.image_shape_ = as_rows(X)
-        pixels = _pixels(validate_data(self, X))
+        pixels = self._pixels(validate_data(self, X))
         rng, dtype = generator(self.random_state), float_type(self.precision)
         needed = np.dtype(dtype).itemsize * self.n_hidden * (len(pixels) + 120.0 * pixels.width)
         check_memory(needed, f"a sparse auto-encoder of {self.n_hidden:,} nodes")
-        mean = (pixels.codes.mean(axis=0, dtype=np.float64) * pixels.step).astype(dtype)
+        mean = (pixels.codes.mean(axis=0, dtype=np.float64) * pixels.step + pixels.offset).astype(
+            dtype
+        )
         cost = SparseCost(
             mean,
             self.n_hidden,
@@ -126,23 +131,40 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         check_choice("precision", self.precision, ("float32", "float64"))
         for name in "weight_decay", "sparsity_weight", "tol", "sparsity":
             check_number(name, getattr(self, name), zero=True)
+        if (span := self.pixel_range) is not None and not (
+            np.shape(span) == (2,) and span[0] < span[1]
+        ):
+            raise ValueError(f"pixel_range must be (black, white), black first; got {span!r}")
         if not 0 < self.sparsity < 1:
             raise ValueError(f"sparsity must lie between 0 and 1; got {self.sparsity!r}")
+
+    def _pixels(self, X: np.ndarray) -> Coded:
+        """X with the scaling that takes it to [0, 1]."""
+        black, white = self.pixel_range or (0, 255 if X.dtype == np.uint8 else 1)
+        low, high, slack = float(X.min()), float(X.max()), 1e-6 * (white - black)
+        if low < black - slack or high > white + slack:
+            raise ValueError(
+                ("Negative values in data: " if low < 0 <= black else "")
+                + f"pixels must lie in [{black:g}, {white:g}], but they range from {low:g} to "
+                f"{high:g}: scale them, or state pixel_range"
+            )
+        return Coded(X, step=1 / (white - black), offset=-black / (white - black))
 
     def transform(self, X: Any) -> np.ndarray:
         """The hidden activations."""
         check_is_fitted(self, "W_")
-        return _layer(_pixels(fitted_rows(self, X)), self.W_, self.b_)
+        return _layer(self._pixels(fitted_rows(self, X)), self.W_, self.b_)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rows of pixels in [0, 1], decoded from hidden activations."""
+        """Rows of pixels in `pixel_range` or else [0, 1], decoded from hidden activations."""
         check_is_fitted(self, "W_")
         H = check_array(X)
         if H.shape[1] != len(self.b_):
             raise ValueError(
                 f"X has {H.shape[1]} columns, but there are {len(self.b_)} hidden nodes"
             )
-        return _layer(Coded(H), self.decoder_W_, self.decoder_b_)
+        black, white = self.pixel_range or (0, 1)
+        return black + (white - black) * _layer(Coded(H), self.decoder_W_, self.decoder_b_)
 
     @property
     def _n_features_out(self) -> int:
@@ -150,21 +172,9 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
+        tags.input_tags.positive_only = self.pixel_range is None or self.pixel_range[0] >= 0
         tags.transformer_tags.preserves_dtype = [self.precision]
         return tags
-
-
-def _pixels(X: np.ndarray) -> Coded:
-    if X.dtype == np.uint8:
-        return Coded(X, step=1 / 255)
-    low, high = float(X.min()), float(X.max())
-    if low < -1e-6 or high > 1 + 1e-6:
-        raise ValueError(
-            ("Negative values in data: " if low < 0 else "")
-            + f"pixels must lie in [0, 1], or be uint8, but they range from {low:g} to {high:g}"
-        )
-    return Coded(X)
 
 
 def _layer(X: Coded, W: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -1,0 +1,38 @@
+"""The small CNN that a user would otherwise train."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import nn
+
+BATCH = 128
+
+
+def _tensor(X: np.ndarray) -> torch.Tensor:
+    return (torch.tensor(X)[:, None] / 255).contiguous(memory_format=torch.channels_last)
+
+
+def train(X: np.ndarray, y: np.ndarray, width: int, epochs: int, seed: int) -> Callable[[np.ndarray], np.ndarray]:
+    torch.manual_seed(seed)
+    images, labels = _tensor(X), torch.tensor(y).long()
+    net = nn.Sequential(
+        nn.Conv2d(1, width, 5), nn.MaxPool2d(2), nn.BatchNorm2d(width), nn.ReLU(),
+        nn.Conv2d(width, 2 * width, 3), nn.MaxPool2d(2), nn.BatchNorm2d(2 * width), nn.ReLU(),
+        nn.Flatten(), nn.Linear(50 * width, 128), nn.BatchNorm1d(128), nn.ReLU(), nn.Linear(128, 10),
+    ).to(memory_format=torch.channels_last)  # fmt: skip
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=epochs * -(-len(X) // BATCH))
+    for _ in range(epochs):
+        for rows in torch.randperm(len(X)).split(BATCH):
+            loss = nn.functional.cross_entropy(net(images[rows]), labels[rows], label_smoothing=0.1)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+
+    @torch.no_grad()
+    def predict(X: np.ndarray) -> np.ndarray:
+        return torch.cat([net.eval()(part).argmax(1) for part in _tensor(X).split(1000)]).numpy()
+
+    return predict

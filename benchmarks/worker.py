@@ -1,0 +1,165 @@
+"""One measurement, in a process of its own: `python -m benchmarks.worker TASK JSON`."""
+
+import json
+import sys
+import time
+import timeit
+import tracemalloc
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+
+import lae
+from benchmarks import inputs
+from benchmarks.peers import ACTIVATIONS, Peer
+from lae import integer
+from lae.parallel import parallel_map, slices, thread_count
+from lae.readout import row_ranks
+from lae.study.jobs import measured
+from lae.study.machine import machine
+from lae.study.self_taught import make_task
+
+RIDGES = np.logspace(-6, 1, 8)
+TARGET_COST = 11.66
+
+
+def _contender(who: str, data: str, nodes: int, **settings: Any) -> tuple[Any, tuple[np.ndarray, ...]]:
+    X, y, X_test, y_test = inputs.load(data)
+    regression = data.startswith("targets")
+    if who in ACTIVATIONS:
+        X, X_test = inputs.for_peers(X, X_test)
+        model = Peer(who, nodes, regression=regression, **settings)
+    elif X.ndim == 2:
+        model = (lae.ELMRegressor if regression else lae.ELMClassifier)(nodes, random_state=0, **settings)
+    else:
+        model = lae.make_model(who, n_hidden=nodes, **{"random_state": 0, **settings})
+    return model, (X, y, X_test, y_test)
+
+
+def _error(predicted: np.ndarray, y: np.ndarray) -> float:
+    """In percent, or the root mean square for real targets."""
+    return float(np.sqrt(np.mean((predicted - y) ** 2)) if y.dtype.kind == "f" else 100 * np.mean(predicted != y))
+
+
+def _timed(work: Any, budget: float = 1.5) -> dict[str, float]:
+    """The median of as many calls as fit in `budget` seconds, and the first call's memory."""
+    result: dict[str, float] = {}
+    with measured(thread_count(), result, "seconds"):
+        work()
+    repeats = min(200, int(budget / result["seconds"]))
+    result["seconds"] = float(np.median([result["seconds"], *timeit.repeat(work, number=1, repeat=repeats)]))
+    return result
+
+
+def fit(who: str, data: str, nodes: int, rows: int | None = None, kernel: bool = True, predict: bool = False, **settings: Any) -> dict[str, Any]:
+    if not kernel:
+        integer.has_integer_kernel = lambda: False
+    model, (X, y, X_test, y_test) = _contender(who, data, nodes, **settings)
+    model.fit(X[:150], y[:150])  # a warm-up
+    result = _timed(lambda: model.fit(X[:rows], y[:rows]))
+    if predict:
+        result["predict_seconds"] = _timed(lambda: model.predict(X_test))["seconds"]
+        result["predict_one_seconds"] = _timed(lambda: model.predict(X_test[:1]))["seconds"]
+    return {**result, "error": _error(model.predict(X_test), y_test)}
+
+
+def choose_settings(who: str, data: str, nodes: int) -> dict[str, Any]:
+    """A peer's settings, on held-out rows: the quickest activation that costs little accuracy."""
+    model, (X, y, X_held, y_held) = _contender(who, data, nodes)
+    if data != "held-out":
+        (X, X_held), (y, y_held) = (np.split(array, [len(X) * 3 // 4]) for array in (X, y))
+    trials = []
+    for activation, gain, alpha in product(ACTIVATIONS[who], (0.5, 1, 2), (0.1, 10, 300)):
+        settings, started = {"activation": activation, "gain": gain, "alpha": alpha}, time.perf_counter()
+        model.set_params(**settings).fit(X, y)
+        trials.append((_error(model.predict(X_held), y_held), time.perf_counter() - started, settings))
+    good = [trial for trial in trials if trial[0] <= 1.03 * min(error for error, *_ in trials)]
+    seconds = {name: np.median([t for _, t, s in trials if s["activation"] == name]) for name in ACTIVATIONS[who]}
+    return {"settings": min(good, key=lambda trial: (seconds[trial[2]["activation"]], trial[0]))[2]}
+
+
+def stream(who: str, data: str, nodes: int) -> dict[str, Any]:
+    model, (X, y, X_test, _) = _contender(who, data, nodes)
+
+    def work() -> None:
+        fresh = lae.make_model(who, n_hidden=nodes, random_state=0)
+        for batch in slices(len(X), 1000):
+            fresh.partial_fit(X[batch], y[batch], classes=range(10))
+        fresh.predict(X_test[:1])
+
+    model.fit(X[:150], y[:150])
+    return _timed(work)
+
+
+def choose_ridge(who: str, data: str, nodes: int, **settings: Any) -> dict[str, Any]:
+    model, (X, y, X_test, y_test) = _contender(who, data, nodes, **settings)
+    if who in ACTIVATIONS:
+        held_out = row_ranks(0, len(X)) < 1 / 8  # the rows that lae holds out of 60,000
+        folds = PredefinedSplit(np.where(held_out, 0, -1))
+        model = GridSearchCV(model, {"alpha": RIDGES * len(X) / 3}, cv=folds)
+    else:
+        model.set_params(ridge=RIDGES.tolist())
+    return {**_timed(lambda: model.fit(X, y)), "error": _error(model.predict(X_test), y_test)}
+
+
+def cnn(width: int, epochs: int, seed: int) -> dict[str, Any]:
+    from benchmarks.cnn import train
+
+    X, y, X_test, y_test = inputs.load("mnist")
+    train(X[:512], y[:512], width, 1, seed)
+    started = time.perf_counter()
+    predict = train(X, y, width, epochs, seed)
+    return {"seconds": time.perf_counter() - started, "error": _error(predict(X_test), y_test)}
+
+
+def sparse(who: str) -> dict[str, Any]:
+    """The time to bring the cost on all rows down to TARGET_COST."""
+    from benchmarks import sparse_baselines
+
+    X = make_task(*inputs.load("mnist")[:2], in_file_order=True).unlabelled.reshape(-1, 784)
+    if who == "lae":
+        seconds, rows, costs = lae.SparseAutoencoder(random_state=0).fit(X).history_.T
+        first = np.flatnonzero((rows == len(X)) & (costs <= TARGET_COST))[0]
+        return {"seconds": seconds[first], "cost": costs[first]}
+    if who == "torch":
+        import torch  # noqa: F401  (before the clock starts)
+    started = time.perf_counter()
+    cost = getattr(sparse_baselines, f"with_{who}")(X, TARGET_COST)
+    return {"seconds": time.perf_counter() - started, "cost": cost}
+
+
+def sparse_memory(copies: int) -> dict[str, Any]:
+    X, y, *_ = inputs.load("mnist")
+    X = np.tile(X[y >= 5], (copies, 1, 1))
+    tracemalloc.start()
+    lae.SparseAutoencoder(max_iter=1).fit(X)
+    return {"added_memory_mb": tracemalloc.get_traced_memory()[1] / 1e6, "activations_mb": len(X) * 800 / 1e6}
+
+
+def plain_read(path: str) -> dict[str, Any]:
+    """The quickest few lines that read the same files."""
+    from PIL import Image
+
+    readers = {
+        "idx": lambda: [np.fromfile(file, np.uint8) for file in Path(path).iterdir()],
+        "digits.csv": lambda: np.loadtxt(path, np.uint8, delimiter=",", skiprows=1),
+        "images": lambda: [np.asarray(Image.open(file)) for file in Path(path).glob("*/*.png")],
+    }
+    return _timed(readers[Path(path).name])
+
+
+def peak_rates() -> dict[str, Any]:
+    """Billions of operations a second, in products that fit in cache."""
+    rates = {}
+    for name, types, multiply in ("int8", "Bb", integer.integer_product), ("float32", "ff", np.matmul):
+        a, b = np.ones((1024, 4096), types[0]), np.ones((4096, 512), types[1])
+        seconds = _timed(lambda a=a, b=b, f=multiply: parallel_map(lambda _: f(a, b), range(8)))["seconds"]
+        rates[name] = 8 * 2 * a.size * 512 / seconds / 1e9
+    return {**rates, "machine": machine(), "threads": thread_count()}
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))

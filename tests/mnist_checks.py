@@ -1,0 +1,64 @@
+"""Checks on real MNIST. `.ci/run` calls them after `make quick`; `make test` does not."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import as_photo
+
+import lae
+from lae.data.photo import like_mnist
+
+QUICK = Path(__file__).parent.parent / "results/quick"
+
+
+@pytest.fixture(scope="module")
+def mnist():
+    return lae.load_dataset("mnist")
+
+
+@pytest.fixture(scope="module")
+def model(mnist):
+    return lae.make_model("rf-c2elm", random_state=0).fit(*mnist[:2])
+
+
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [("elm", 6.3), ("elm-ae", 3.5), ("c2elm", 3.2), ("rf-c2elm", 2.6), ("conv-lae", 0.9)],
+)
+def test_error_rates_of_the_reduced_sweep(name, most):
+    errors = pd.read_csv(QUICK / "metrics.csv").groupby(["model", "n_hidden"])["test_error"].mean()
+    assert errors[name, 1000] <= most
+
+
+def test_self_taught_learning_of_the_reduced_sweep():
+    sparse = pd.read_csv(QUICK / "stl_table.csv").iloc[0]
+    assert sparse["accuracy (%)"] >= 98.2 and sparse["final cost"] <= 11.66
+
+
+def calibration_error(model, X, y):
+    confidence, right = model.predict_proba(X).max(axis=1), model.predict(X) == y
+    return np.abs(
+        np.bincount((confidence * 15).astype(int).clip(0, 14), confidence - right)
+    ).sum() / len(y)
+
+
+def test_calibration(mnist, model):
+    assert calibration_error(model, *mnist[2:]) <= 0.01
+
+
+def test_photos_cost_at_most_one_point(mnist, model, rng):
+    X, y = mnist.X_test[:2000], mnist.y_test[:2000]
+    prepared = [like_mnist(as_photo(image, rng), (28, 28), model.ink_box_) for image in X]
+    assert model.score(prepared, y) >= model.score(X, y) - 0.01
+
+
+@pytest.mark.parametrize("name", ["elm", "rf-c2elm"])
+@pytest.mark.parametrize("n_rows", [50, 500, 5000, 50_000])
+def test_the_default_ridge_is_within_a_tenth_of_the_best(mnist, name, n_rows):
+    def error(ridge):
+        model = lae.make_model(name, n_hidden=500, ridge=ridge, random_state=0)
+        return 1 - model.fit(mnist.X_train[:n_rows], mnist.y_train[:n_rows]).score(*mnist[2:])
+
+    assert error("auto") <= 1.1 * min(error(10.0**power) for power in range(-6, 2))
