@@ -13,7 +13,9 @@ def _tensor(X: np.ndarray) -> torch.Tensor:
     return (torch.tensor(X)[:, None] / 255).contiguous(memory_format=torch.channels_last)
 
 
-def train(X: np.ndarray, y: np.ndarray, width: int, epochs: int, seed: int) -> Callable[[np.ndarray], np.ndarray]:
+def train(
+    X: np.ndarray, y: np.ndarray, width: int, epochs: int, seed: int
+) -> Callable[[np.ndarray], np.ndarray]:
     torch.manual_seed(seed)
     images, labels = _tensor(X), torch.tensor(y).long()
     net = nn.Sequential(
@@ -22,7 +24,9 @@ def train(X: np.ndarray, y: np.ndarray, width: int, epochs: int, seed: int) -> C
         nn.Flatten(), nn.Linear(50 * width, 128), nn.BatchNorm1d(128), nn.ReLU(), nn.Linear(128, 10),
     ).to(memory_format=torch.channels_last)  # fmt: skip
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=epochs * -(-len(X) // BATCH))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 0.01, total_steps=epochs * -(-len(X) // BATCH)
+    )
     for _ in range(epochs):
         for rows in torch.randperm(len(X)).split(BATCH):
             loss = nn.functional.cross_entropy(net(images[rows]), labels[rows], label_smoothing=0.1)

@@ -50,7 +50,9 @@ def _table(name: str) -> tuple[np.ndarray, ...]:
 def for_peers(X: np.ndarray, X_test: np.ndarray) -> list[np.ndarray]:
     """The scaling that lae does inside its time. The peers get it beforehand, in float32."""
     if X.ndim == 2:
-        return [((part - X.mean(axis=0)) / X.std(axis=0)).astype(np.float32) for part in (X, X_test)]
+        return [
+            ((part - X.mean(axis=0)) / X.std(axis=0)).astype(np.float32) for part in (X, X_test)
+        ]
     parts = [part.reshape(len(part), -1).astype(np.float32) for part in (X, X_test)]
     for part in parts:
         part -= part.mean(axis=1, keepdims=True)

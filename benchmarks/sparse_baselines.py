@@ -10,13 +10,20 @@ HIDDEN, RHO, DECAY, BETA, MAX_ITER = 200, 0.1, 3e-3, 3.0, 600
 
 
 def _start(d: int) -> np.ndarray:
-    weights = np.random.default_rng(0).uniform(-1, 1, 2 * d * HIDDEN) * np.sqrt(6 / (d + HIDDEN + 1))
+    weights = np.random.default_rng(0).uniform(-1, 1, 2 * d * HIDDEN) * np.sqrt(
+        6 / (d + HIDDEN + 1)
+    )
     return np.r_[weights, np.zeros(HIDDEN + d)]
 
 
 def _split(theta, d):
     size = d * HIDDEN
-    return theta[:size].reshape(d, HIDDEN), theta[size : 2 * size].reshape(HIDDEN, d), theta[2 * size : -d], theta[-d:]
+    return (
+        theta[:size].reshape(d, HIDDEN),
+        theta[size : 2 * size].reshape(HIDDEN, d),
+        theta[2 * size : -d],
+        theta[-d:],
+    )
 
 
 def with_scipy(X: np.ndarray, target: float) -> float:
@@ -32,14 +39,21 @@ def with_scipy(X: np.ndarray, target: float) -> float:
         value = np.vdot(error, error) / (2 * n) + DECAY / 2 * (np.sum(W1**2) + np.sum(W2**2))
         delta2 = error * output * (1 - output)
         delta1 = (delta2 @ W2.T + BETA * ((1 - RHO) / (1 - mean) - RHO / mean)) * H * (1 - H)
-        parts = X.T @ delta1 / n + DECAY * W1, H.T @ delta2 / n + DECAY * W2, delta1.mean(0), delta2.mean(0)
+        parts = (
+            X.T @ delta1 / n + DECAY * W1,
+            H.T @ delta2 / n + DECAY * W2,
+            delta1.mean(0),
+            delta2.mean(0),
+        )
         return value + BETA * divergence.sum(), np.concatenate([part.ravel() for part in parts])
 
     def stop(intermediate_result) -> None:
         if intermediate_result.fun <= target:
             raise StopIteration
 
-    return minimize(cost, _start(d), jac=True, method="L-BFGS-B", callback=stop, options={"maxiter": MAX_ITER}).fun
+    return minimize(
+        cost, _start(d), jac=True, method="L-BFGS-B", callback=stop, options={"maxiter": MAX_ITER}
+    ).fun
 
 
 def with_torch(X: np.ndarray, target: float) -> float:
@@ -58,7 +72,9 @@ def with_torch(X: np.ndarray, target: float) -> float:
         output, mean = torch.addmm(b2, H, W2).sigmoid_(), H.mean(0)
         divergence = RHO * (RHO / mean).log() + (1 - RHO) * ((1 - RHO) / (1 - mean)).log()
         value = torch.nn.functional.mse_loss(output, images, reduction="sum") / (2 * n)
-        value = value + DECAY / 2 * (W1.square().sum() + W2.square().sum()) + BETA * divergence.sum()
+        value = (
+            value + DECAY / 2 * (W1.square().sum() + W2.square().sum()) + BETA * divergence.sum()
+        )
         costs.append(value.item())
         if costs[-1] <= target:
             raise StopIteration

@@ -26,14 +26,18 @@ RIDGES = np.logspace(-6, 1, 8)
 TARGET_COST = 11.66
 
 
-def _contender(who: str, data: str, nodes: int, **settings: Any) -> tuple[Any, tuple[np.ndarray, ...]]:
+def _contender(
+    who: str, data: str, nodes: int, **settings: Any
+) -> tuple[Any, tuple[np.ndarray, ...]]:
     X, y, X_test, y_test = inputs.load(data)
     regression = data.startswith("targets")
     if who in ACTIVATIONS:
         X, X_test = inputs.for_peers(X, X_test)
         model = Peer(who, nodes, regression=regression, **settings)
     elif X.ndim == 2:
-        model = (lae.ELMRegressor if regression else lae.ELMClassifier)(nodes, random_state=0, **settings)
+        model = (lae.ELMRegressor if regression else lae.ELMClassifier)(
+            nodes, random_state=0, **settings
+        )
     else:
         model = lae.make_model(who, n_hidden=nodes, **{"random_state": 0, **settings})
     return model, (X, y, X_test, y_test)
@@ -41,7 +45,11 @@ def _contender(who: str, data: str, nodes: int, **settings: Any) -> tuple[Any, t
 
 def _error(predicted: np.ndarray, y: np.ndarray) -> float:
     """In percent, or the root mean square for real targets."""
-    return float(np.sqrt(np.mean((predicted - y) ** 2)) if y.dtype.kind == "f" else 100 * np.mean(predicted != y))
+    return float(
+        np.sqrt(np.mean((predicted - y) ** 2))
+        if y.dtype.kind == "f"
+        else 100 * np.mean(predicted != y)
+    )
 
 
 def _timed(work: Any, budget: float = 1.5) -> dict[str, float]:
@@ -50,11 +58,21 @@ def _timed(work: Any, budget: float = 1.5) -> dict[str, float]:
     with measured(thread_count(), result, "seconds"):
         work()
     repeats = min(200, int(budget / result["seconds"]))
-    result["seconds"] = float(np.median([result["seconds"], *timeit.repeat(work, number=1, repeat=repeats)]))
+    result["seconds"] = float(
+        np.median([result["seconds"], *timeit.repeat(work, number=1, repeat=repeats)])
+    )
     return result
 
 
-def fit(who: str, data: str, nodes: int, rows: int | None = None, kernel: bool = True, predict: bool = False, **settings: Any) -> dict[str, Any]:
+def fit(
+    who: str,
+    data: str,
+    nodes: int,
+    rows: int | None = None,
+    kernel: bool = True,
+    predict: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
     if not kernel:
         integer.has_integer_kernel = lambda: False
     model, (X, y, X_test, y_test) = _contender(who, data, nodes, **settings)
@@ -73,11 +91,19 @@ def choose_settings(who: str, data: str, nodes: int) -> dict[str, Any]:
         (X, X_held), (y, y_held) = (np.split(array, [len(X) * 3 // 4]) for array in (X, y))
     trials = []
     for activation, gain, alpha in product(ACTIVATIONS[who], (0.5, 1, 2), (0.1, 10, 300)):
-        settings, started = {"activation": activation, "gain": gain, "alpha": alpha}, time.perf_counter()
+        settings, started = (
+            {"activation": activation, "gain": gain, "alpha": alpha},
+            time.perf_counter(),
+        )
         model.set_params(**settings).fit(X, y)
-        trials.append((_error(model.predict(X_held), y_held), time.perf_counter() - started, settings))
+        trials.append(
+            (_error(model.predict(X_held), y_held), time.perf_counter() - started, settings)
+        )
     good = [trial for trial in trials if trial[0] <= 1.03 * min(error for error, *_ in trials)]
-    seconds = {name: np.median([t for _, t, s in trials if s["activation"] == name]) for name in ACTIVATIONS[who]}
+    seconds = {
+        name: np.median([t for _, t, s in trials if s["activation"] == name])
+        for name in ACTIVATIONS[who]
+    }
     return {"settings": min(good, key=lambda trial: (seconds[trial[2]["activation"]], trial[0]))[2]}
 
 
@@ -136,7 +162,10 @@ def sparse_memory(copies: int) -> dict[str, Any]:
     X = np.tile(X[y >= 5], (copies, 1, 1))
     tracemalloc.start()
     lae.SparseAutoencoder(max_iter=1).fit(X)
-    return {"added_memory_mb": tracemalloc.get_traced_memory()[1] / 1e6, "activations_mb": len(X) * 800 / 1e6}
+    return {
+        "added_memory_mb": tracemalloc.get_traced_memory()[1] / 1e6,
+        "activations_mb": len(X) * 800 / 1e6,
+    }
 
 
 def plain_read(path: str) -> dict[str, Any]:
@@ -154,9 +183,14 @@ def plain_read(path: str) -> dict[str, Any]:
 def peak_rates() -> dict[str, Any]:
     """Billions of operations a second, in products that fit in cache."""
     rates = {}
-    for name, types, multiply in ("int8", "Bb", integer.integer_product), ("float32", "ff", np.matmul):
+    for name, types, multiply in (
+        ("int8", "Bb", integer.integer_product),
+        ("float32", "ff", np.matmul),
+    ):
         a, b = np.ones((1024, 4096), types[0]), np.ones((4096, 512), types[1])
-        seconds = _timed(lambda a=a, b=b, f=multiply: parallel_map(lambda _: f(a, b), range(8)))["seconds"]
+        seconds = _timed(lambda a=a, b=b, f=multiply: parallel_map(lambda _: f(a, b), range(8)))[
+            "seconds"
+        ]
         rates[name] = 8 * 2 * a.size * 512 / seconds / 1e9
     return {**rates, "machine": machine(), "threads": thread_count()}
 

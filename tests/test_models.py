@@ -195,3 +195,8 @@ def test_the_regressor_is_not_limited_by_rounding(rng):
     X = X * [1e-6, 1e6] + [0, 1e9]
     model = lae.ELMRegressor(random_state=0).fit(X[:2000], Y[:2000])
     assert_allclose(model.predict(X[2000:]), Y[2000:], rtol=0, atol=1e-3)
+
+
+def test_a_wiggly_target_is_not_mistaken_for_noise(rng):
+    x = rng.uniform(-10, 10, (1000, 1))
+    assert cross_val_score(lae.ELMRegressor(random_state=0), x, np.sin(x[:, 0])).min() > 0.999

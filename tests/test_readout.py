@@ -88,7 +88,7 @@ def test_no_ridge_and_duplicate_rows_give_least_squares(rng, n_rows):
 def test_relative_ridge_is_relative_to_the_mean_diagonal(digits):
     model = lae.make_model("elm", n_hidden=50, ridge=0.01, random_state=0).fit(*digits[:2])
     H = model.layers_[0].transform(digits[0])
-    assert 1 / model.C_ == pytest.approx(0.01 * len(H) * H.var(axis=0).mean(), rel=1e-4)
+    assert pytest.approx(0.01 * len(H) * H.var(axis=0).mean(), rel=1e-4) == 1 / model.C_
 
 
 @pytest.mark.parametrize("n_hidden", [300, 2000])

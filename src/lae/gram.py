@@ -85,7 +85,11 @@ class Gram:
 
         def accumulate(total: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
             exact = b.dtype == np.int8
-            update(total, integer_product(a, b) if exact else a.astype(b.dtype, copy=False) @ b, out=total)
+            update(
+                total,
+                integer_product(a, b) if exact else a.astype(b.dtype, copy=False) @ b,
+                out=total,
+            )
 
         def add_panel(index: int) -> None:
             part = self.columns[index]

@@ -17,7 +17,7 @@ from lae.images import Shape, fitted_rows, resolve_shape
 from lae.layers.base import MAX_LEARNING_ROWS, Layer, Lesson, generator
 from lae.parallel import parallel_map, slices
 from lae.projection import TILE_ROWS
-from lae.readout import SAMPLE_ROWS, Output, Readout, Ridge, scores_of
+from lae.readout import SAMPLE_ROWS, Output, Readout, Ridge
 
 
 class _Training:
@@ -164,7 +164,7 @@ class Network(BaseEstimator):
         rows = fitted_rows(self, X)
 
         def tile_scores(tile: slice) -> np.ndarray:
-            return scores_of(self._hidden_tile(rows[tile]), output.beta, output.intercept)
+            return output.scores(self._hidden_tile(rows[tile]))
 
         return np.concatenate(parallel_map(tile_scores, slices(len(rows), TILE_ROWS)))
 

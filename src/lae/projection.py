@@ -11,6 +11,7 @@ from lae.coded import Coded, Precision, float_type
 from lae.integer import MAX_TERMS, TOP_CODE, integer_product, round_weights
 
 TILE_ROWS = 256  # enough to amortise packing W, few enough to stay in cache
+_WIDE = 400  # nodes; from here on, dropping blank pixels saves more than it costs
 _NARROW = 64  # columns; below this a float64 product costs little, and rounds alike in any batch
 
 
@@ -88,9 +89,16 @@ class Projection:
         """S(X)W is a rank-one correction of the raw bytes' product."""
         weight_codes, column_terms = self._rounded
         row_scale, row_shift = self.scaling.row_terms(X, np.float32)
+        pixels = X.codes
+        # Pixels that are blank in the whole tile add nothing: on MNIST, a fifth of them.
+        if (
+            self.W.shape[1] >= _WIDE
+            and 0 < len(used := pixels.max(axis=0).nonzero()[0]) < 0.9 * X.width
+        ):
+            pixels, weight_codes = pixels.take(used, axis=1), weight_codes.take(used, axis=0)
         return kernels.run(
             f"affine_{self.activation}",
-            sums=integer_product(X.codes, weight_codes),
+            sums=integer_product(pixels, weight_codes),
             row_scale=row_scale,
             row_shift=row_shift,
             **column_terms,

@@ -7,10 +7,9 @@ from typing import Literal
 import numpy as np
 
 from lae.calibration import fit_temperature
-from lae.coded import Coded
 from lae.gram import Gram, Rows, RowStream, join
-from lae.parallel import parallel_map, slices
 from lae.ridge import Solution, System, system_of
+from lae.scores import Linear
 
 Ridge = float | Sequence[float] | Literal["auto", "evidence"]
 
@@ -20,23 +19,12 @@ _HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Output:
-    """A solved readout: scores = H β + intercept."""
+class Output(Linear):
+    """A solved readout."""
 
-    beta: np.ndarray
-    intercept: np.ndarray
     relative_ridge: float
     absolute_ridge: float
     temperature: float
-
-
-def scores_of(H: Coded, beta: np.ndarray, intercept: np.ndarray) -> np.ndarray:
-    def tile(rows: slice) -> np.ndarray:
-        return H.codes[rows].astype(np.float64, copy=False) @ beta
-
-    beta = beta.astype(np.float64, copy=False)
-    products = np.concatenate(parallel_map(tile, slices(len(H), max(16, 2**16 // H.width))))
-    return H.step * products + (intercept + H.offset * beta.sum(axis=0) if H.offset else intercept)
 
 
 def row_ranks(start: int, stop: int) -> np.ndarray:
@@ -138,14 +126,19 @@ class Readout:
             freedom = self.effective_rows - system.fit_intercept
             return freedom * np.log(solution.misfit[varying]).mean() + log_det
 
-        best = system.solve(start)
+        def gains(candidate: Solution, best: Solution) -> bool:
+            return surprise(candidate) < surprise(best) - 0.5  # a smaller gain is no evidence
+
+        # A wiggly target can look like noise at every ridge but a tiny one, so look there too.
+        floor = 1e-12 * system.mean_diagonal
+        usual, tiny = system.solve(start), system.solve(max(1e-6 * start, floor))
+        best = first = tiny if gains(tiny, usual) else usual
         for factor in 0.1, 10:
-            while 1e-12 < best.ridge * factor / system.mean_diagonal < 1e6:
-                candidate = system.solve(best.ridge * factor)
-                if surprise(candidate) > surprise(best) - 0.5:  # a smaller gain is no evidence
+            while floor <= best.ridge * factor < 1e6 * system.mean_diagonal:
+                if not gains(candidate := system.solve(best.ridge * factor), best):
                     break
                 best = candidate
-            if best.ridge != start:
+            if best is not first:
                 break
         return best
 
@@ -173,7 +166,7 @@ class Readout:
     def _loss(self, solution: Solution, rows: Rows) -> tuple[float, float]:
         """Wrong labels first, then squared error."""
         scores, weights = (
-            scores_of(rows.H, solution.beta, solution.intercept),
+            solution.scores(rows.H),
             rows.weights_or_ones(),
         )
         wrong = weights @ (scores.argmax(axis=1) != rows.T.argmax(axis=1)) if self.classify else 0
@@ -191,7 +184,7 @@ class Readout:
             rows = self.sample.rows(high=self.sample.threshold * 2000 / len(rows))
             leverages = system.leverages(solution, rows.H)
         weights = rows.weights_or_ones()
-        residuals = rows.T - scores_of(rows.H, solution.beta, solution.intercept)
+        residuals = rows.T - solution.scores(rows.H)
         left_out = rows.T - residuals / np.maximum(1 - weights * leverages, 1e-6)[:, None]
         if solution.factor is None and rows.H.width >= self.sample.n_seen - 1:
             return 1.0  # an exact fit leaves no residual to learn from

@@ -11,15 +11,14 @@ from scipy import linalg
 from lae.coded import Coded
 from lae.gram import Gram, Rows
 from lae.parallel import borrowed_threads, parallel_map
+from lae.scores import Linear
 
 _FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
 
 @dataclass(frozen=True)
-class Solution:
-    beta: np.ndarray
-    intercept: np.ndarray
+class Solution(Linear):
     ridge: float  # absolute: 1 / C
     factor: np.ndarray | None  # lower Cholesky factor; None after a least-squares solve
     misfit: np.ndarray  # of each target: squared residuals plus the penalty

@@ -83,11 +83,11 @@ def _draw_class(
     whole = drawing.tile(2.35, height, 0.74)
     show_image(whole, image)
     drawing.text(2.35, height - 0.52, f"class {str(model.classes_[index])[:14]}", fontsize=9)
-    fields = [field for field in np.argsort(first) if counts[field] >= min(3, counts.max())][:2]
+    masks = columns_inside(rectangles, pixel_positions(with_channels(shape)))
+    ink = (image.ravel() - float(image.min())) @ masks
+    fields = np.lexsort((-ink, counts < 3))[:2]  # those with most to show
     for field, colour, y in zip(fields, _FIELD_COLOURS, (height + 0.3, height - 0.3), strict=False):
-        inside = columns_inside(rectangles[[field]], pixel_positions(with_channels(shape))).reshape(
-            shape
-        )
+        inside = masks[:, field].reshape(shape)
         cut = drawing.tile(3.9, y)
         show_image(cut, np.where(inside, image, image.min()))
         top, left, bottom, right = rectangles[field] * np.tile(shape[:2], 2) - 0.5

@@ -21,7 +21,7 @@ from lae.selftaught.cost import SparseCost
 from lae.selftaught.lbfgs import LBFGS
 
 # Early steps need only a rough gradient: (rows, share of the iterations) before all rows are used.
-_WARM_UP = [(2048, 0.06), (8192, 0.05)]
+_WARM_UP = [(2048, 0.1), (8192, 0.08)]
 _PATIENCE = 5
 
 

@@ -9,7 +9,6 @@ from sklearn.metrics import log_loss
 
 import lae
 from lae.catalog import MODELS
-from lae.readout import scores_of
 
 # Each setting moves along a ladder of values, from the one at the index given.
 _GAIN = [0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0], 3
@@ -137,5 +136,5 @@ def _errors_by_noise(model: lae.ImageClassifier, X: np.ndarray, y: np.ndarray) -
     H, readout = model._hidden(X.reshape(len(X), -1)), model._training.readout
     assert readout is not None
     outputs = (readout.solve("auto", None, noise, fit_intercept=True) for noise in NOISES)
-    predictions = (scores_of(H, each.beta, each.intercept).argmax(axis=1) for each in outputs)
+    predictions = (each.scores(H).argmax(axis=1) for each in outputs)
     return [float(np.mean(model.classes_[predicted] != y)) for predicted in predictions]
