@@ -21,7 +21,8 @@ def train(
     net = nn.Sequential(
         nn.Conv2d(1, width, 5), nn.MaxPool2d(2), nn.BatchNorm2d(width), nn.ReLU(),
         nn.Conv2d(width, 2 * width, 3), nn.MaxPool2d(2), nn.BatchNorm2d(2 * width), nn.ReLU(),
-        nn.Flatten(), nn.Linear(50 * width, 128), nn.BatchNorm1d(128), nn.ReLU(), nn.Linear(128, 10),
+        nn.Flatten(), nn.Linear(50 * width, 128), nn.BatchNorm1d(128), nn.ReLU(),
+        nn.Linear(128, 10),
     ).to(memory_format=torch.channels_last)  # fmt: skip
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(

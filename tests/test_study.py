@@ -9,7 +9,8 @@ from lae.study.claims import Evidence, crossover, judge
 
 SIZES, SEEDS, IMAGES = np.array([1000, 4000, 10_000]), range(3), 10_000
 AS_CLAIMED = {
-    "elm": 6, "elm-ae": 3.3, "c2elm": 2.9, "rf-c2elm": 2, "ml-elm": 2, "ml-c2elm": 2, "ml-rf-c2elm": 1,
+    "elm": 6, "elm-ae": 3.3, "c2elm": 2.9, "rf-c2elm": 2,
+    "ml-elm": 2, "ml-c2elm": 2, "ml-rf-c2elm": 1,
     "sparse": 1.75, "raw": 3.2, "elm features": 1, "elm seconds": 0.1, "c2elm memory": 100,
     "elm-ae times": [2, 8, 40], "c2elm times": [1, 3, 9], "local times": [3, 4, 5],
 }  # fmt: skip

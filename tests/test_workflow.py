@@ -18,8 +18,9 @@ from lae.study.captions import SECTIONS
 
 ROOT = Path(__file__).parent.parent
 TINY = {
-    "dataset": "digits", "seeds": [0], "nodes": [60], "comparison_nodes": [60], "timing_nodes": [60],
-    "first_layer_nodes": 40, "self_taught": {"nodes": 9, "max_iter": 10, "labelled": [20]},
+    "dataset": "digits", "seeds": [0], "nodes": [60], "comparison_nodes": [60],
+    "timing_nodes": [60], "first_layer_nodes": 40,
+    "self_taught": {"nodes": 9, "max_iter": 10, "labelled": [20]},
 }  # fmt: skip
 OUT = "results/digits"
 TRAINING = {"fit_model", "fit_example", "time_weights", "time_fit", "learn_self_taught"}

@@ -80,8 +80,9 @@ class NetworkClassifier(ClassifierMixin, Network):
             return
         if len(missing := np.delete(self.classes_, indices)):
             raise ValueError(
-                f"the layers learn from the first batch, which lacks the classes {missing.tolist()}: "
-                "shuffle the stream, or first call fit_layers on a sample of all classes"
+                "the layers learn from the first batch, which lacks the classes "
+                f"{missing.tolist()}: shuffle the stream, or first call fit_layers on a sample "
+                "of all classes"
             )
         warn_if_few(len(indices))
 

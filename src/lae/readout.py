@@ -173,7 +173,7 @@ class Readout:
         return wrong, weights @ np.square(scores - rows.T).sum(axis=1)
 
     def _temperature(self, system: System, solution: Solution) -> float:
-        """Calibrate on leave-one-out scores, which follow from the fitted ones and the leverages."""
+        """Calibrate on leave-one-out scores, which follow from the fit and its leverages."""
         assert self.sample is not None
         rows = self.sample.rows()
         if self.sample.n_seen >= 4 * rows.H.width:

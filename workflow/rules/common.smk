@@ -18,6 +18,7 @@ try:
 except ValueError as error:
     sys.exit(f"lae: {error}")
 
+ENVIRONMENT = "lae"  # the one that environment.yml creates; used only with --use-conda
 RESULTS = sweep.results_folder(config)
 TIMED_WEIGHTS = ["elm-ae", "c2elm", "rf-c2elm", FIXED_RECTANGLES]
 

@@ -17,6 +17,8 @@ rule prepare_data:
     log:
         f"{RESULTS}/logs/prepare_data.log",
     localrule: True  # a cluster's nodes often cannot download
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=1500,
     params:

@@ -9,6 +9,8 @@ rule plot_fig2:
         figure_files("fig2"),
     log:
         f"{RESULTS}/logs/fig2.log",
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=700,
     params:

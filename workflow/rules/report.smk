@@ -17,6 +17,8 @@ rule write_report:
     log:
         f"{RESULTS}/logs/write_report.log",
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=500,
     params:
@@ -39,6 +41,8 @@ rule publish:
     log:
         f"{RESULTS}/logs/publish.log",
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
         names={"report.md": "README.md", "errors.md": f"{Path(RESULTS).name}.md"},
     script:

@@ -9,6 +9,8 @@ rule collect_metrics:
         report(f"{RESULTS}/metrics.csv", category="Tables"),
     log:
         f"{RESULTS}/logs/metrics.log",
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=500,
     params:

@@ -8,6 +8,8 @@ rule fit_model:
         f"{RESULTS}/fits/{{model}}/nodes{{nodes}}_seed{{seed}}.npz",
     log:
         f"{RESULTS}/logs/fit_model/{{model}}_nodes{{nodes}}_seed{{seed}}.log",
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=job_memory,
@@ -27,6 +29,8 @@ rule time_weights:
         f"{RESULTS}/timings/weights/{{model}}/nodes{{nodes}}_seed{{seed}}.npz",
     log:
         f"{RESULTS}/logs/time_weights/{{model}}_nodes{{nodes}}_seed{{seed}}.log",
+    conda:
+        ENVIRONMENT
     threads: ALL_CORES
     resources:
         mem_mb=job_memory,
@@ -58,6 +62,8 @@ rule fit_example:
         f"{RESULTS}/fits/example.npz",
     log:
         f"{RESULTS}/logs/fit_example.log",
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=job_memory,
     params:
@@ -76,6 +82,8 @@ rule learn_self_taught:
         f"{RESULTS}/self_taught/seed{{seed}}.npz",
     log:
         f"{RESULTS}/logs/learn_self_taught/seed{{seed}}.log",
+    conda:
+        ENVIRONMENT
     threads: ALL_CORES
     resources:
         mem_mb=lambda wildcards, input: int(700 + 14 * data_mb(input)),

@@ -7,6 +7,8 @@ rule tune_model:
         f"{RESULTS}/tuning/{{model}}.json",
     log:
         f"{RESULTS}/logs/tune_model/{{model}}.log",
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=1500,
     params:
@@ -25,5 +27,7 @@ rule tune:
     log:
         f"{RESULTS}/logs/tune.log",
     localrule: True
+    conda:
+        ENVIRONMENT
     script:
         "../scripts/tune.py"

@@ -42,6 +42,12 @@ def parse(data: bytes, path: Path) -> np.ndarray:
     return np.frombuffer(data, dtype, offset=start).reshape(shape).astype(dtype.newbyteorder("="))
 
 
+def serialise(array: np.ndarray) -> bytes:
+    """An IDX file of bytes."""
+    header = struct.pack(f">HBB{array.ndim}I", 0, 0x08, array.ndim, *array.shape)
+    return header + array.astype(np.uint8).tobytes()
+
+
 def find(folder: Path) -> dict[str, dict[tuple[str, str], Path]]:
     """The IDX files in a folder, by their set's prefix and then by (part, kind)."""
     sets: dict[str, dict[tuple[str, str], Path]] = {}

@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import os
 import pickle
-import struct
 import subprocess
 import sys
 import tempfile
@@ -80,7 +79,7 @@ def read(
     mirrors: Sequence[str] | None,
     package_index: bool,
 ) -> Parts:
-    """Read a set from the user's folder, the cache, a mirror or the package index, in that order."""
+    """Try the user's folder, the cache, the mirrors and the package index, in that order."""
     source = SOURCES[name]
     arrays: dict[int, np.ndarray] = {}
     tried = []
@@ -180,6 +179,5 @@ def _unpack_wheel(cache: Path) -> None:
     for names, parts in (FILES[:2], [train, validation]), (FILES[2:], [test]):
         pixels, labels = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         for file, array in zip(names, [(pixels * 256).reshape(-1, 28, 28), labels], strict=True):
-            header = struct.pack(f">HBB{array.ndim}I", 0, 0x08, array.ndim, *array.shape)
             with atomic_path(cache / file) as scratch:
-                scratch.write_bytes(gzip.compress(header + array.astype(np.uint8).tobytes(), 1))
+                scratch.write_bytes(gzip.compress(idx.serialise(array), 1))

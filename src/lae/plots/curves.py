@@ -50,7 +50,8 @@ def _seeds(runs: pd.DataFrame) -> str:
 
 
 def _threads(timings: pd.DataFrame) -> str:
-    return f"s, on {' or '.join(f'{n:.0f}' for n in sorted(timings['threads'].dropna().unique()))} threads"
+    counts = [f"{count:.0f}" for count in sorted(timings["threads"].dropna().unique())]
+    return f"s, on {' or '.join(counts)} thread{'s' * (counts != ['1'])}"
 
 
 @styled

@@ -20,11 +20,11 @@ _SPREAD = "Points are means over the seeds, and bands span the lowest to the hig
 SECTIONS = [
     Section(
         "The paper: local auto-encoders",
-        "An extreme learning machine (ELM) has one hidden layer of K nodes. Their input weights are "
-        "fixed, at random in the plain ELM, and only the output weights are fitted, by ridge "
+        "An extreme learning machine (ELM) has one hidden layer of K nodes. Their input weights "
+        "are fixed, at random in the plain ELM, and only the output weights are fitted, by ridge "
         "regression. The paper takes the input weights from auto-encoders, which are ELMs trained "
-        "to reproduce their input: one for all images (ELM-AE), one for each class (C2ELM), or many "
-        "for each class that each see one rectangle of the image (RF-C2ELM, its proposal). The ML "
+        "to reproduce their input: one for all images (ELM-AE), one for each class (C2ELM), or "
+        "many a class that each see one rectangle of the image (RF-C2ELM, its proposal). The ML "
         "models stack two such layers. Our copy of the paper has lost its numbers, so every number "
         "here is ours.",
         [
@@ -59,8 +59,8 @@ SECTIONS = [
     ),
     Section(
         "Why it works",
-        "RF-C2ELM has two ingredients: auto-encoders by class, and local fields. RF-ELM-AE has only "
-        "the second. RF-ELM has local fields but no auto-encoder: it copies image content.",
+        "RF-C2ELM has two ingredients: auto-encoders by class, and local fields. RF-ELM-AE has "
+        "only the second. RF-ELM has local fields and no auto-encoder: it copies image content.",
         [
             Item(
                 "ablation.csv",
@@ -71,13 +71,13 @@ SECTIONS = [
                 "weights.png",
                 "What each model learns",
                 "Twelve nodes of each first layer, each scaled by its own largest weight. Red is "
-                "positive and blue negative. CONV-LAE's are small filters, shared by all positions.",
+                "positive and blue negative. CONV-LAE's are small filters for all positions.",
             ),
             Item(
                 "confusion.png",
                 "The best model's mistakes",
-                "The model and size with the lowest mean test error, at its first seed. The colours "
-                "count mistakes only.",
+                "The model and size with the lowest mean test error, at its first seed. "
+                "The colours count mistakes only.",
             ),
         ],
     ),
@@ -102,7 +102,7 @@ SECTIONS = [
                 "stl_table.csv",
                 "Accuracy and time",
                 "The mean ± the standard deviation over seeds. The ELM auto-encoder has the same "
-                "width, and settings chosen on held-out training rows, in time that is not counted.",
+                "width, and settings chosen on held-out training rows, whose time is not counted.",
             ),
             Item(
                 "stl_labels.png",

@@ -85,7 +85,8 @@ def crossover(local: pd.Series, rival: pd.Series) -> str:
     if (lead > 0).all():
         return f"no crossover: it is the fastest from K = {local.index[0]} on"
     last = np.flatnonzero(lead <= 0)[-1]
-    return f"crossover near K = {np.interp(0, lead[last : last + 2], local.index[last : last + 2]):.0f}"
+    around = slice(last, last + 2)
+    return f"crossover near K = {np.interp(0, lead[around], local.index[around]):.0f}"
 
 
 def _local_overtakes(data: Evidence) -> Finding:
@@ -180,13 +181,15 @@ CLAIMS: list[tuple[str, str, Callable[[Evidence], Finding]]] = [
     ),
     (
         "C2ELM trains its input weights far faster than ELM-AE, and in less memory.",
-        f"At Figure 3's largest K it is over {FAR_FASTER:g} times as fast, and adds less peak memory.",
+        f"At Figure 3's largest K it is over {FAR_FASTER:g} times as fast, "
+        "and adds less peak memory.",
         _classes_are_cheaper,
     ),
     (
-        "RF-C2ELM's time starts highest and grows slowest; past about 7000 nodes it is the fastest.",
-        "It is the slowest at Figure 3's smallest K, rises least, and is the fastest at the largest K, "
-        "with a growing or with a fixed number of rectangles.",
+        "RF-C2ELM's time starts highest and grows slowest; "
+        "past about 7000 nodes it is the fastest.",
+        "It is the slowest at Figure 3's smallest K, rises least, and is the fastest at the "
+        "largest K, with a growing or with a fixed number of rectangles.",
         _local_overtakes,
     ),
     (
@@ -195,7 +198,8 @@ CLAIMS: list[tuple[str, str, Callable[[Evidence], Finding]]] = [
         _local_multilayer_is_best,
     ),
     (
-        "Self-taught learning reaches 98.247% test accuracy, in line with the lecture notes' 98.3%.",
+        "Self-taught learning reaches 98.247% test accuracy, "
+        "in line with the lecture notes' 98.3%.",
         f"The accuracy is within {IN_LINE} points of {REPORTED_ACCURACY}%.",
         _accuracy_is_as_reported,
     ),
@@ -205,7 +209,8 @@ CLAIMS: list[tuple[str, str, Callable[[Evidence], Finding]]] = [
         _features_beat_pixels,
     ),
     (
-        "An auto-encoder trained the ELM way is more accurate and quicker than by back-propagation.",
+        "An auto-encoder trained the ELM way is more accurate and quicker "
+        "than by back-propagation.",
         "At the same width its features give the higher accuracy, and it trains in less time.",
         _elm_beats_backpropagation,
     ),

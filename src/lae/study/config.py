@@ -33,7 +33,8 @@ def checked(config: dict[str, Any], schema_path: str | Path) -> dict[str, Any]:
         config["dataset"] = config["dataset"].lower()
     elif not Path(config["dataset"]).expanduser().exists():
         raise ValueError(
-            f"config key dataset: {config['dataset']!r} is neither a path nor one of {', '.join(DATASETS)}"
+            f"config key dataset: {config['dataset']!r} is neither a path "
+            f"nor one of {', '.join(DATASETS)}"
         )
     for name, settings in config["settings"].items():
         try:

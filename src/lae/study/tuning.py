@@ -9,6 +9,9 @@ from sklearn.metrics import log_loss
 
 import lae
 from lae.catalog import MODELS
+from lae.study.names import MULTILAYER
+
+Ladder = tuple[list[Any], int]
 
 # Each setting moves along a ladder of values, from the one at the index given.
 _GAIN = [0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0], 3
@@ -16,7 +19,7 @@ _BIAS = [0.0, 0.5, 1.0, 2.0, 3.0, 5.0], 3
 _AREA = [(0.02, 0.1), (0.03, 0.2), (0.05, 0.3), (0.1, 0.4), (0.2, 0.6)], 2
 _RIDGES = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0]
 _AE_GAIN = [0.1, 0.3, 1.0, 3.0, 10.0], 2
-LADDERS: dict[str, dict[str, tuple[list[Any], int]]] = {
+LADDERS: dict[str, dict[str, Ladder]] = {
     "RandomLayer": {"gain": _GAIN, "bias": _BIAS},
     "PatchLayer": {"gain": _GAIN, "bias": _BIAS, "field_area": _AREA},
     "AutoencoderLayer": {
@@ -38,7 +41,9 @@ LADDERS: dict[str, dict[str, tuple[list[Any], int]]] = {
         "pool_width": ([0.45, 0.55, 0.65], 1),
     },
 }
-_SCALING_ABOVE = ["centre", "none", "image"], 1  # of an auto-encoder layer that reads another
+# In a stack of auto-encoders, the search starts from a nearly linear layer under small fields.
+_STACKED_STARTS = [{"gain": 0, "bias": 1, "ae_ridge": 3}, {"bias": 4, "field_area": 0}]
+_SCALINGS = ["none", "centre", "image"], 1  # of the upper layer
 NOISES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
 
 Point = tuple[int, ...]
@@ -83,21 +88,26 @@ def search(
     return losses
 
 
+def _axes(name: str) -> list[tuple[int, str, Ladder]]:
+    """Each setting that the model leaves free, with its layer's depth and its ladder."""
+    axes = []
+    for depth, (kind, defining) in enumerate(MODELS[name].layers):
+        ladders = LADDERS[kind]
+        if name in MULTILAYER:
+            starts = _STACKED_STARTS[depth]
+            ladders = {key: (values, starts.get(key, i)) for key, (values, i) in ladders.items()}
+            ladders |= {"scaling": _SCALINGS} if depth else {}
+        axes += [(depth, key, ladder) for key, ladder in ladders.items() if key not in defining]
+    return sorted(axes, key=lambda axis: axis[1] not in ("ae_ridge", "gain", "scaling"))
+
+
 def tune(
     name: str, X: np.ndarray, y: np.ndarray, *, nodes: int, rows: int, held_out: int, trials: int
 ) -> dict[str, Any]:
     """The settings for tuned.json, with every trial. X and y are training rows only."""
     order = np.random.default_rng(0).permutation(len(X))
     held, rest = np.split(order, [min(held_out, len(X) // 4)])
-    axes = [
-        (depth, setting, ladder)
-        for depth, (kind, defining) in enumerate(MODELS[name].layers)
-        for setting, ladder in (
-            LADDERS[kind] | ({"scaling": _SCALING_ABOVE} if depth and kind != "RandomLayer" else {})
-        ).items()
-        if setting not in defining
-    ]
-    axes.sort(key=lambda axis: axis[1] not in ("ae_ridge", "gain", "scaling"))  # these matter most
+    axes = _axes(name)
 
     def settings(point: Point) -> list[dict[str, Any]]:
         layers: list[dict[str, Any]] = [{} for _ in MODELS[name].layers]

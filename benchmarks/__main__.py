@@ -1,0 +1,25 @@
+"""`python -m benchmarks [SUITE ...]`: run the suites, then write the tables and the plot."""
+
+import argparse
+import json
+from pathlib import Path
+
+from benchmarks import report
+from benchmarks.suites import SUITES
+from lae.atomic import write_text
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
+parser.add_argument("--output", type=Path, default=Path("results/benchmarks"))
+parser.add_argument("--report-only", action="store_true", help="use the measurements in --output")
+arguments = parser.parse_args()
+if unknown := set(arguments.suites) - set(SUITES):
+    parser.error(f"no such suite: {', '.join(unknown)}")
+
+arguments.output.mkdir(parents=True, exist_ok=True)
+for name in [] if arguments.report_only else arguments.suites or SUITES:
+    write_text(
+        arguments.output / f"{name}.jsonl",
+        "".join(f"{json.dumps(row)}\n" for row in SUITES[name]()),
+    )
+print(report.write(arguments.output))

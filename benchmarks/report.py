@@ -1,0 +1,233 @@
+"""Turn the suites' measurements into tables of ratios, and a plot of error against time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.suites import PEERS
+from lae.atomic import write_text
+from lae.export import as_markdown
+from lae.plots.style import MODEL_STYLES, new_axes, plain_log_ticks, save_figure, styled
+
+Line = tuple[str, str, str, str, str, str]
+COLUMNS = ["work", "lae", "compared with", "ratio", "target", "met"]
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
+
+
+def _describe(row: pd.Series, column: str) -> str:
+    error = (
+        f", error {row['error']:.2f}" if column == "seconds" and pd.notna(row.get("error")) else ""
+    )
+    return _time(row[column]) + error
+
+
+def _faster(
+    work: str, ours: pd.Series, others: pd.DataFrame, least: float, column: str = "seconds"
+) -> Line:
+    best = others.loc[others[column].idxmin()]
+    ratio = best[column] / ours[column]
+    met = "yes" if ratio >= least else "no"
+    return (
+        work,
+        _describe(ours, column),
+        f"{best['who']}: {_describe(best, column)}",
+        f"{ratio:.2f}× as fast",
+        f"≥ {least:g}×",
+        met,
+    )
+
+
+def _within(work: str, seconds: float, name: str, reference: float, most: float) -> Line:
+    met = "yes" if seconds <= most * reference else "no"
+    return (
+        work,
+        _time(seconds),
+        f"{name}: {_time(reference)}",
+        f"{seconds / reference:.2f}× the time",
+        f"≤ {most:g}×",
+        met,
+    )
+
+
+def _memory(work: str, row: pd.Series, most: float) -> Line:
+    peak = row["peak_memory_mb"] / 1000
+    return work, f"{peak:.2f} GB", "", "", f"< {most:g} GB", "yes" if peak < most else "no"
+
+
+def _plain_fits(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[(rows["task"] == "fit") & (rows["data"] == "mnist") & rows["kernel"].isna()]
+
+
+def mnist(rows: pd.DataFrame) -> Iterator[Line]:
+    fits = _plain_fits(rows)
+    peers, ours = fits[fits["who"].isin(PEERS)], fits.set_index(["who", "nodes"])
+    for nodes, others in peers.groupby("nodes"):
+        yield _faster(
+            f"elm fit, K = {nodes:.0f}", ours.loc["elm", nodes], others, 3 if nodes >= 4000 else 2
+        )
+    yield _faster(
+        "elm fit, K = 6000, against hpelm",
+        ours.loc["elm", 6000],
+        peers.query("who == 'hpelm' and nodes == 6000"),
+        2,
+    )
+    yield _memory("its peak memory", ours.loc["elm", 6000], 1)
+    best = peers.loc[[peers["error"].idxmin()]]
+    local = (
+        fits[(fits["who"] == "rf-c2elm") & (fits["error"] <= best["error"].iloc[0])]
+        .nsmallest(1, "seconds")
+        .iloc[0]
+    )
+    yield _faster(
+        f"the peers' best error, with rf-c2elm at K = {local['nodes']:.0f}", local, best, 12
+    )
+    for who in "rf-c2elm", "c2elm":
+        yield _within(
+            f"{who} fit, K = 6000",
+            ours.loc[(who, 6000), "seconds"],
+            "our elm",
+            ours.loc[("elm", 6000), "seconds"],
+            1.25,
+        )
+    for column, images in (
+        ("predict_seconds", "10,000 images"),
+        ("predict_one_seconds", "one image"),
+    ):
+        for nodes, others in peers.groupby("nodes"):
+            yield _faster(
+                f"predict {images}, K = {nodes:.0f}", ours.loc["elm", nodes], others, 2, column
+            )
+    streamed = rows.query("task == 'stream'").iloc[0]
+    yield _within(
+        "partial_fit by 1000 rows, K = 4000",
+        streamed["seconds"],
+        "one fit",
+        ours.loc[("elm", 4000), "seconds"],
+        1.5,
+    )
+    choices = rows.query("task == 'choose_ridge'")
+    yield _faster("choosing among 8 ridges, K = 4000", choices.iloc[0], choices.iloc[1:], 6)
+    many, usual = rows.query("data == '600k'").iloc[0], ours.loc["elm", 1000]
+    added, usually = many["added_memory_mb"], usual["added_memory_mb"]
+    work = f"600,000 rows, K = 1000 ({added:.0f} MB beyond the data, against {usually:.0f})"
+    yield _within(work, many["seconds"], "60,000 rows", usual["seconds"], 11)
+    yield _faster(
+        "elm fit, K = 4000, integer kernel off",
+        rows[rows["kernel"].notna()].iloc[0],
+        peers.query("nodes == 4000"),
+        1,
+    )
+
+
+def huge(rows: pd.DataFrame) -> Iterator[Line]:
+    yield _faster("elm fit, K = 15,000", rows.iloc[0], rows.iloc[1:], 3)
+    yield _memory("its peak memory", rows.iloc[0], 2.5)
+
+
+def untuned(rows: pd.DataFrame) -> Iterator[Line]:
+    for (data, nodes), group in rows.groupby(["data", "nodes"], sort=False):
+        yield _faster(f"elm fit, {data}, K = {nodes}", group.iloc[0], group.iloc[1:], 2)
+
+
+def tables(rows: pd.DataFrame) -> Iterator[Line]:
+    for data, group in rows.groupby("data", sort=False):
+        kind, n_rows = str(data).split("-")
+        work = f"{'ELMClassifier' if kind == 'classes' else 'ELMRegressor'}, {n_rows} rows"
+        peers = group[group["who"].isin(PEERS)]
+        yield _faster(f"{work}, defaults", group.iloc[0], peers, 1)
+        yield _faster(f"{work}, float32 and a given ridge", group.iloc[1], peers, 1)
+
+
+def command_line(rows: pd.DataFrame) -> Iterator[Line]:
+    for _, row in rows.iloc[1:].iterrows():
+        reference = rows["seconds"].iloc[0] + row["read_seconds"]
+        yield _within(
+            f"lae train {row['data']}", row["seconds"], "fit + plain read", reference, 1.2
+        )
+
+
+def sparse(rows: pd.DataFrame) -> Iterator[Line]:
+    for who, least in ("scipy", 20), ("torch", 4):
+        other = rows[rows["who"] == who]
+        yield _faster(
+            f"sparse auto-encoder to cost 11.66 ({who} ended at {other['cost'].iloc[0]:.3f})",
+            rows.iloc[0],
+            other,
+            least,
+        )
+    for _, row in rows.query("task == 'sparse_memory'").iterrows():
+        work = f"its memory beyond the data, at {row['copies']:.0f}× the rows"
+        yield (
+            work,
+            f"{row['added_memory_mb']:.0f} MB",
+            f"rows × nodes: {row['activations_mb']:.0f} MB",
+            "",
+            "",
+            "",
+        )
+
+
+def _race_means(rows: pd.DataFrame) -> pd.DataFrame:
+    by_size = rows.groupby(["who", "size"], sort=False)
+    means = by_size.agg(
+        seconds=("seconds", "mean"),
+        error=("error", "mean"),
+        lowest=("error", "min"),
+        highest=("error", "max"),
+    )
+    return means.reset_index().sort_values(["who", "seconds"])
+
+
+@styled
+def plot(points: pd.DataFrame) -> Figure:
+    figure, axes = new_axes("Training time (s)", "MNIST test error (%)")
+    figure.set_size_inches(7.6, 4.6)
+    peer_markers = iter("1x+23")
+    for who, curve in points.sort_values("seconds").groupby("who", sort=False):
+        style = MODEL_STYLES.get(str(who)) or {
+            "color": "#009E73" if who == "CNN" else "#888888",
+            "marker": next(peer_markers),
+            "markersize": 8,
+            "linestyle": "--",
+        }
+        axes.plot(
+            curve["seconds"],
+            curve["error"],
+            label=f"lae: {who}" if who in MODEL_STYLES else who,
+            **style,
+        )
+    axes.set(xscale="log", yscale="log")
+    plain_log_ticks(axes.xaxis, axes.yaxis)
+    figure.legend(loc="outside right center")
+    return figure
+
+
+def write(folder: Path) -> str:
+    suites = {path.stem: pd.read_json(path, lines=True) for path in folder.glob("*.jsonl")}
+    comparisons = (mnist, huge, untuned, tables, command_line, sparse)
+    lines = [
+        line
+        for each in comparisons
+        if each.__name__ in suites
+        for line in each(suites[each.__name__])
+    ]
+    text, points = as_markdown(pd.DataFrame(lines, columns=COLUMNS)), []
+    if "race" in suites:
+        points.append(_race_means(suites["race"]))
+        text += "\n" + as_markdown(
+            points[0].round({"seconds": 1, "error": 3, "lowest": 2, "highest": 2})
+        )
+    if "mnist" in suites:
+        points.append(_plain_fits(suites["mnist"]))
+        rates = suites["mnist"].iloc[0]
+        text += f"\n{'; '.join(rates['machine'].values())}; {rates['threads']:.0f} threads.\n"
+        text += f"Peak rates in GOP/s: int8 {rates['int8']:.0f}, float32 {rates['float32']:.0f}.\n"
+    if points:
+        save_figure(plot(pd.concat(points, ignore_index=True)), folder / "error_vs_time.png")
+    write_text(folder / "table.md", text)
+    return text

@@ -1,0 +1,153 @@
+"""The comparisons. Each suite returns its measurements, which `report.py` turns into a table."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+import lae
+from benchmarks.peers import ACTIVATIONS
+from lae.data import idx, named
+
+Row = dict[str, Any]
+PEERS = list(ACTIVATIONS)
+QUICK_PEERS = ["scikit-elm", "rbf-sampler"]  # the two that lead at MNIST's sizes
+SEEDS = range(3)
+CNNS = [(16, 1), (16, 2), (16, 4), (32, 6)]  # (width, epochs)
+CONV_LAE = {  # chosen on held-out training rows
+    "small": {"nodes": 2000, "n_filters": (8, 48), "rows": 15_000},
+    "default": {"nodes": None},
+    "large": {"nodes": 8000, "n_filters": (24, 128)},
+    "largest": {"nodes": 14_000, "n_filters": (24, 160)},
+}
+
+
+def measure(task: str, **arguments: Any) -> Row:
+    command = [sys.executable, "-m", "benchmarks.worker", task, json.dumps(arguments)]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    row = {"task": task, **arguments, **json.loads(output.splitlines()[-1])}
+    print(json.dumps(row), file=sys.stderr)
+    return row
+
+
+@cache
+def settings(who: str, data: str = "held-out", nodes: int = 1000) -> dict[str, Any]:
+    return (
+        measure("choose_settings", who=who, data=data, nodes=nodes)["settings"]
+        if who in PEERS
+        else {}
+    )
+
+
+def fits(contenders: list[str], data: str, nodes: int, **options: Any) -> Iterator[Row]:
+    for who in contenders:
+        yield measure("fit", who=who, data=data, nodes=nodes, **settings(who), **options)
+
+
+def mnist() -> Iterator[Row]:
+    yield measure("peak_rates")
+    for nodes in 500, 1000, 4000, 6000:
+        # PyRCN is by far the slowest, and needs over 5 GB from K = 4000.
+        peers = [peer for peer in PEERS if peer != "pyrcn" or nodes < 4000]
+        yield from fits(["elm", *peers, "rf-c2elm", "c2elm"], "mnist", nodes, predict=True)
+    yield from fits(["rf-c2elm"], "mnist", 1250)
+    yield measure("stream", who="elm", data="mnist", nodes=4000)
+    for who in "elm", "rbf-sampler":
+        yield measure("choose_ridge", who=who, data="mnist", nodes=4000, **settings(who))
+    yield from fits(["elm"], "600k", 1000)
+    yield from fits(["elm"], "mnist", 4000, kernel=False)
+
+
+def huge() -> Iterator[Row]:
+    yield from fits(["elm", "rbf-sampler"], "mnist", 15_000)
+
+
+def untuned() -> Iterator[Row]:
+    for data, nodes in (
+        ("fashion-mnist", 1777),
+        ("digits", 777),
+        ("64x64", 1500),
+        ("47-classes", 1500),
+        ("float", 1500),
+    ):
+        yield from fits(["elm", *QUICK_PEERS], data, nodes)
+
+
+def tables() -> Iterator[Row]:
+    for data in "classes-200", "classes-5000", "targets-200", "targets-5000":
+        yield measure("fit", who="lae", data=data, nodes=500)
+        yield measure(
+            "fit", who="lae, given its ridge", data=data, nodes=500, ridge=1e-3, precision="float32"
+        )
+        for who in "hpelm", *QUICK_PEERS:
+            yield measure("fit", who=who, data=data, nodes=500, **settings(who, data, 500))
+
+
+def command_line() -> Iterator[Row]:
+    X, y, *_ = lae.load_dataset("mnist")
+    yield measure("fit", who="conv-lae", data="mnist", nodes=None)
+    with tempfile.TemporaryDirectory() as name:
+        (folder := Path(name, "idx")).mkdir()
+        for file, array in zip(named.FILES, (X, y), strict=False):
+            (folder / file.removesuffix(".gz")).write_bytes(idx.serialise(array))
+        pd.DataFrame(np.c_[y, X.reshape(len(X), -1)]).rename(columns={0: "label"}).to_csv(
+            f"{name}/digits.csv", index=False
+        )
+        for index, (image, label) in enumerate(zip(X, y, strict=True)):
+            (folder := Path(name, "images", str(label))).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(image).save(folder / f"{index}.png")
+        for source in "idx", "digits.csv", "images":
+            read, started = (
+                measure("plain_read", path=f"{name}/{source}")["seconds"],
+                time.perf_counter(),
+            )
+            command = [
+                Path(sys.executable).with_name("lae"),
+                "train",
+                source,
+                "--all-rows",
+                "-o",
+                "m.npz",
+            ]
+            subprocess.run(command, cwd=name, check=True, stdout=sys.stderr)
+            yield {
+                "task": "train",
+                "data": source,
+                "read_seconds": read,
+                "seconds": time.perf_counter() - started,
+            }
+
+
+def race() -> Iterator[Row]:
+    for seed in SEEDS:
+        for (width, epochs), (size, options) in zip(CNNS, CONV_LAE.items(), strict=True):
+            yield {
+                **measure("cnn", width=width, epochs=epochs, seed=seed),
+                "who": "CNN",
+                "size": f"w = {width}, {epochs} epochs",
+            }
+            yield {
+                **measure("fit", who="conv-lae", data="mnist", random_state=seed, **options),
+                "size": size,
+            }
+
+
+def sparse() -> Iterator[Row]:
+    for who in "lae", "torch", "scipy":
+        yield measure("sparse", who=who)
+    for copies in 1, 10:
+        yield measure("sparse_memory", copies=copies)
+
+
+SUITES = {
+    suite.__name__: suite for suite in (mnist, huge, untuned, tables, command_line, race, sparse)
+}
