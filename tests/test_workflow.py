@@ -1,4 +1,4 @@
-"""The workflow on scikit-learn's digits, in a copy of the checkout whose path has spaces."""
+"""The workflow on scikit-learn's digits, with spaces in the checkout's and Python's paths."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from lae.study.captions import SECTIONS
 ROOT = Path(__file__).parent.parent
 TINY = {
     "dataset": "digits", "seeds": [0], "nodes": [60], "comparison_nodes": [60],
-    "timing_nodes": [60], "first_layer_nodes": 40,
+    "timing_nodes": [60], "first_layer_nodes": 150,
     "self_taught": {"nodes": 9, "max_iter": 10, "labelled": [20]},
 }  # fmt: skip
 OUT = "results/digits"
@@ -29,10 +29,12 @@ TRAINING = {"fit_model", "fit_example", "time_weights", "time_fit", "learn_self_
 class Checkout:
     def __init__(self, path):
         self.path = path
+        (environment := path.with_name("my env")).symlink_to(sys.prefix)
+        self.python = environment / "bin/python"
 
     def start(self, *arguments, cores=8):
         return subprocess.Popen(
-            [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores)],
+            [self.python, "-m", "snakemake", *arguments, "--cores", str(cores)],
             cwd=self.path, env={**os.environ, "PYTHONPATH": str(self.path / "src")},
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True,
         )  # fmt: skip
@@ -40,7 +42,7 @@ class Checkout:
     def run(self, *arguments, status=0, **options):
         process = self.start(*arguments, **options)
         output = process.communicate()[0]
-        assert process.returncode == status, output[-4000:]
+        assert process.returncode == status, output[-2000:]
         return output
 
     def planned(self, *arguments):

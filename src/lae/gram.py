@@ -1,8 +1,8 @@
 """The one Gram accumulator: everything that a ridge regression needs to know of its rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
 from typing import Self
 
 import numpy as np
@@ -102,8 +102,10 @@ class Gram:
             accumulate(self.t_sum[None], share, targets)
             accumulate(self.t_squares[None], share, np.square(targets))
 
-        largest_first = [partial(add_panel, index) for index in reversed(range(len(self.panels)))]
-        parallel_map(call, [*largest_first, add_targets])
+        largest_first: list[Callable[[], None]] = [
+            partial(add_panel, index) for index in reversed(range(len(self.panels)))
+        ]
+        parallel_map(lambda task: task(), [*largest_first, add_targets])
         self.weight = update(self.weight, weights.sum())
 
 

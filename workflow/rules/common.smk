@@ -1,5 +1,6 @@
 import fcntl
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -18,7 +19,10 @@ try:
 except ValueError as error:
     sys.exit(f"lae: {error}")
 
-ENVIRONMENT = "lae"  # the one that environment.yml creates; used only with --use-conda
+# Snakemake puts this path in its shell commands unquoted, and .venv's may hold spaces.
+if os.path.exists(sys.executable):
+    sys.executable = shlex.quote(sys.executable)
+
 RESULTS = sweep.results_folder(config)
 TIMED_WEIGHTS = ["elm-ae", "c2elm", "rf-c2elm", FIXED_RECTANGLES]
 

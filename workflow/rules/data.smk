@@ -18,7 +18,7 @@ rule prepare_data:
         f"{RESULTS}/logs/prepare_data.log",
     localrule: True  # a cluster's nodes often cannot download
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     resources:
         mem_mb=1500,
     params:

@@ -10,7 +10,7 @@ rule plot_fig2:
     log:
         f"{RESULTS}/logs/fig2.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     resources:
         mem_mb=700,
     params:

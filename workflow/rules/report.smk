@@ -18,7 +18,7 @@ rule write_report:
         f"{RESULTS}/logs/write_report.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     resources:
         mem_mb=500,
     params:
@@ -42,7 +42,7 @@ rule publish:
         f"{RESULTS}/logs/publish.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     params:
         names={"report.md": "README.md", "errors.md": f"{Path(RESULTS).name}.md"},
     script:

@@ -10,7 +10,7 @@ rule collect_metrics:
     log:
         f"{RESULTS}/logs/metrics.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     resources:
         mem_mb=500,
     params:

@@ -9,7 +9,7 @@ rule fit_model:
     log:
         f"{RESULTS}/logs/fit_model/{{model}}_nodes{{nodes}}_seed{{seed}}.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     threads: 1
     resources:
         mem_mb=job_memory,
@@ -30,7 +30,7 @@ rule time_weights:
     log:
         f"{RESULTS}/logs/time_weights/{{model}}_nodes{{nodes}}_seed{{seed}}.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     threads: ALL_CORES
     resources:
         mem_mb=job_memory,
@@ -63,7 +63,7 @@ rule fit_example:
     log:
         f"{RESULTS}/logs/fit_example.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     resources:
         mem_mb=job_memory,
     params:
@@ -83,7 +83,7 @@ rule learn_self_taught:
     log:
         f"{RESULTS}/logs/learn_self_taught/seed{{seed}}.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     threads: ALL_CORES
     resources:
         mem_mb=lambda wildcards, input: int(700 + 14 * data_mb(input)),

@@ -8,7 +8,7 @@ rule tune_model:
     log:
         f"{RESULTS}/logs/tune_model/{{model}}.log",
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     resources:
         mem_mb=1500,
     params:
@@ -28,6 +28,6 @@ rule tune:
         f"{RESULTS}/logs/tune.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/lae.yaml"
     script:
         "../scripts/tune.py"
