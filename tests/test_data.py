@@ -75,6 +75,9 @@ CSV_FORMS = {
         "My digits, 2026\n\n" + f.to_csv(index=False).replace("\n", "\n\n" + "," * 64 + "\n")
     ),
     "label last": lambda f: f[[*f.columns[1:], "label"]].to_csv(index=False),
+    "columns sorted as text": lambda f: f[sorted(f)].to_csv(index=False),
+    "a column of notes": lambda f: f.assign(notes="checked").to_csv(index=False),
+    "a row of units": lambda f: f.to_csv(index=False).replace("\n", "\n-" + ",grey" * 64 + "\n", 1),
     "numbered header": lambda f: f.set_axis(range(65), axis=1).to_csv(index=False),
     "spaces and trailing commas": lambda f: (
         f.to_csv(index=False).replace(",", ", ").replace("\n", ",\n")
@@ -110,6 +113,8 @@ def test_csv_without_labels(few, tmp_path, header):
         ("label,a,b,c,d\n1,0,2,2,0\n2,0,0,0,0,7\n", "line 3 has more than 5"),
         ("label,a,b,c,d\n1,0,2,2,0\n,0,0,0,0\n", "line 3 has no label"),
         ("label,a,b,c,d\n", "no rows"),
+        ("label,a,b,c,d\n1,0,2,2,0\n#DIV/0!,0,0,0,0\n", "line 3 has no label"),
+        ("label,a,b,c,d\n1,0,2,2,0\nTotal,0,2,2,0\n", "line 3 is a total"),
         ("0,5,9,5,1\n0,5,9,5,2\n" * 10, "last column looks more like the label"),
     ],
 )

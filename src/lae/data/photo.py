@@ -38,21 +38,33 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     """How far each pixel stands out from the paper, dark on light or the reverse."""
     if np.ptp(grey) < 16:
         raise ValueError("the picture is blank")
-    # Strokes are narrower than this window and the paper is wider, so it flattens the lighting.
-    window = max(3, max(grey.shape) // 3)
     smooth = ndimage.uniform_filter(grey, max(1, max(grey.shape) // 170))
-    light = smooth - ndimage.grey_opening(smooth, window, mode="nearest")
-    dark = ndimage.grey_closing(smooth, window, mode="nearest") - smooth
-    # Ink is sparse, and rare on the border. The other reading fills the gaps between strokes.
-    border = np.ones(grey.shape, bool)
-    border[1:-1, 1:-1] = False
-    ink = min(
-        light, dark, key=lambda each: (each.mean() + 4 * each[border].mean() + 1) / (each.max() + 1)
-    )
+    if not _ink_is_light(smooth):
+        smooth = -smooth
+    # Strokes are narrower than this window and the paper is wider, so it flattens the lighting.
+    ink = smooth - ndimage.grey_opening(smooth, max(3, max(grey.shape) // 3), mode="nearest")
     ink -= min(2 * np.median(ink), ink.max() / 2)  # the grain of the paper
     if ink.max() <= 0:
         raise ValueError("no character stands out in the picture")
     return (ink / ink.max()).clip(0)
+
+
+def _ink_is_light(grey: np.ndarray) -> bool:
+    """The border is mostly paper, and ink is whatever departs furthest from its slope and tone."""
+    border = np.ones(grey.shape, bool)
+    border[1:-1, 1:-1] = False
+    tones = (grey - grey.min()) / (np.ptp(grey) or 1)
+    if min(np.mean(tones[border] > 0.8), np.mean(tones[border] < 0.2)) > 0.25:
+        # Cropped so tightly that ink fills much of the border. It also cuts the paper in pieces.
+        return _widest_piece(tones > 0.5) > _widest_piece(tones < 0.5)
+    places = np.stack([*np.indices(grey.shape), np.ones(grey.shape)], axis=2)
+    departures = grey - places @ np.linalg.lstsq(places[border], grey[border])[0]
+    departures -= np.median(departures[border])
+    return bool(departures.max() > -departures.min())
+
+
+def _widest_piece(mask: np.ndarray) -> int:
+    return max(mask[box].size for box in ndimage.find_objects(ndimage.label(mask)[0]))
 
 
 def _character(ink: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import re
 import warnings
+from collections import Counter
 from itertools import islice
 from math import isqrt
 from pathlib import Path
@@ -16,6 +17,7 @@ from lae.data.samples import Samples, typed_labels
 
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 _ID_NAMES = {"", "id", "index", "imageid", "image_id", "unnamed: 0"}
+_NO_LABEL = r"|nan|n/a|#n/a|-?inf|#[\w/]+[!?]"  # the last: spreadsheets' error values
 _PREVIEW_LINES = 200
 
 
@@ -83,7 +85,9 @@ def _layout(lines: list[str]) -> Layout:
         raise ValueError("it holds no rows of pixel values")
     above = [index for index in full if index < numeric[0]]
     if above:
-        header, first_line = rows[above[-1]], above[-1] + 1
+        # A header may have a second line, of units or notes.
+        labelled = [i for i in above if LABEL_NAMES.intersection(map(str.lower, rows[i]))]
+        header, first_line = rows[(labelled or above)[-1]], above[-1] + 1
     else:
         header, first_line = None, numeric[0]
         # np.savetxt writes its header as a comment.
@@ -108,28 +112,41 @@ def _is_image(n_values: int) -> bool:
     return any(n_values == channels * isqrt(n_values // channels) ** 2 for channels in (1, 3))
 
 
+def _numbered_columns(header: list[str]) -> list[int]:
+    """If most names are one word and a number, as in pixel0: those columns, in numerical order."""
+    matches = {i: m for i, name in enumerate(header) if (m := re.fullmatch(r"(\D+)(\d+)", name))}
+    words = Counter(match[1] for match in matches.values()).most_common(1)
+    if not words or words[0][1] <= len(header) / 2:
+        return []
+    return sorted(
+        (i for i in matches if matches[i][1] == words[0][0]), key=lambda i: int(matches[i][2])
+    )
+
+
 def _columns(layout: Layout, n_pixels: int | None) -> tuple[int | None, list[int]]:
+    """The label's column, if there is one, and the pixels'."""
     header = layout.header or []
     columns = [i for i in range(layout.width) if not header or header[i] not in _ID_NAMES]
-    named = [i for i, name in enumerate(header) if name in LABEL_NAMES]
-    if len(named) > 1:
-        raise ValueError(f"several columns could be the label: {[header[i] for i in named]}")
-    label = named[0] if named else None
-    if label is None and len(columns) != n_pixels and (n_pixels or not _is_image(len(columns))):
-        stems = [re.sub(r"\d+", "", header[i]) for i in columns] if header else []
-        if n_pixels is None and not _is_image(len(columns) - 1) and not header:
+    labels = [i for i, name in enumerate(header) if name in LABEL_NAMES]
+    pixels = _numbered_columns(header)
+    if pixels and not labels:
+        labels = sorted(set(columns) - set(pixels))
+        if not labels and len(pixels) - 1 == n_pixels:  # col0, col1, …: the label is one of them
+            labels = [pixels.pop(0)]
+    elif not labels and len(columns) != n_pixels and (n_pixels or not _is_image(len(columns))):
+        if n_pixels is None and not _is_image(len(columns) - 1):
             raise ValueError(
                 f"{len(columns)} columns are not a square image, with or without a label: "
                 "name the label column `label` in a header, or give the image's shape"
             )
-        if len(set(stems)) > 1 and stems.count(stems[-1]) == 1 and stems.count(stems[0]) > 1:
-            label = columns[-1]
-        elif len(set(stems)) != 1 or stems[0] == "":
-            label = columns[0]
-    pixels = [i for i in columns if i != label]
+        labels = columns[:1]
+    if len(labels) > 1:
+        names = [header[i] for i in labels]
+        raise ValueError(f"any of the columns {names} could be the label: call just one `label`")
+    pixels = pixels or [i for i in columns if i not in labels]
     if n_pixels is not None and len(pixels) != n_pixels:
         raise ValueError(f"its rows have {len(columns)} values, but {n_pixels} pixels are expected")
-    return label, pixels
+    return labels[0] if labels else None, pixels
 
 
 def _frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame:
@@ -176,7 +193,7 @@ def _pixels(cells: pd.DataFrame, layout: Layout) -> np.ndarray:
         cell = cells.iat[row, column]
         raise ValueError(
             f"line {cells.index[row]}, column {cells.columns[column] + 1} "
-            + ("is empty" if pd.isna(cell) else f"holds {cell!r}, which is not a pixel value")
+            + ("is empty" if pd.isna(cell) else f"holds {str(cell)!r}, which is not a pixel value")
         )
     if X.min() >= 0 and X.max() <= 255 and (X.dtype.kind != "f" or (X % 1 == 0).all()):
         X = X.astype(np.uint8)
@@ -186,9 +203,11 @@ def _pixels(cells: pd.DataFrame, layout: Layout) -> np.ndarray:
 def _labels(cells: pd.Series, X: np.ndarray, layout: Layout) -> np.ndarray | None:
     if cells.isna().all():
         return None
-    if cells.isna().any():
-        raise ValueError(f"line {cells.isna().idxmax()} has no label")
     names = cells.str.strip()
+    if (missing := cells.isna() | names.str.fullmatch(_NO_LABEL, case=False)).any():
+        raise ValueError(f"line {missing.idxmax()} has no label")
+    if names.iloc[-1].lower() in ("total", "sum") and (names == names.iloc[-1]).sum() == 1:
+        raise ValueError(f"line {names.index[-1]} is a total, not an image: remove it")
     numbers = pd.to_numeric(names.str.replace(layout.decimal, "."), errors="coerce")
     if names.str.contains(r"[.,eE]").any() and (numbers % 1 == 0).all():
         names = numbers.astype(int).astype(str)  # as np.savetxt writes them: 7.000e+00
