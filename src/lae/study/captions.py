@@ -24,7 +24,7 @@ SECTIONS = [
         "are fixed, at random in the plain ELM, and only the output weights are fitted, by ridge "
         "regression. The paper takes the input weights from auto-encoders, which are ELMs trained "
         "to reproduce their input: one for all images (ELM-AE), one for each class (C2ELM), or "
-        "many a class that each see one rectangle of the image (RF-C2ELM, its proposal). The ML "
+        "many for each class, each on one rectangle of the image (RF-C2ELM, its proposal). The ML "
         "models stack two such layers. Our copy of the paper has lost its numbers, so every number "
         "here is ours.",
         [
