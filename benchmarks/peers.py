@@ -68,7 +68,7 @@ class Peer(BaseEstimator):
         model = skelm.ELMRegressor(
             alpha, batch_size=10_000, n_neurons=self.nodes, ufunc=function, random_state=0
         )
-        return model.fit(X, T)
+        return model.fit(X, T.squeeze())
 
     def _pyrcn(self, X: np.ndarray, T: np.ndarray) -> Any:
         from pyrcn.extreme_learning_machine import ELMRegressor

@@ -39,7 +39,13 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     if np.ptp(grey) < 16:
         raise ValueError("the picture is blank")
     smooth = ndimage.uniform_filter(grey, max(1, max(grey.shape) // 170))
-    if not _ink_is_light(smooth):
+    border = np.ones(grey.shape, bool)
+    border[1:-1, 1:-1] = False
+    tones = (smooth - smooth.min()) / (np.ptp(smooth) or 1)
+    if min(np.mean(tones[border] > 0.8), np.mean(tones[border] < 0.2)) > 0.25:
+        # Cropped so tightly that ink fills much of the border. It also cuts the paper in pieces.
+        return tones if _widest_piece(tones > 0.5) > _widest_piece(tones < 0.5) else 1 - tones
+    if not _ink_is_light(smooth, border):
         smooth = -smooth
     # Strokes are narrower than this window and the paper is wider, so it flattens the lighting.
     ink = smooth - ndimage.grey_opening(smooth, max(3, max(grey.shape) // 3), mode="nearest")
@@ -49,14 +55,8 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     return (ink / ink.max()).clip(0)
 
 
-def _ink_is_light(grey: np.ndarray) -> bool:
+def _ink_is_light(grey: np.ndarray, border: np.ndarray) -> bool:
     """The border is mostly paper, and ink is whatever departs furthest from its slope and tone."""
-    border = np.ones(grey.shape, bool)
-    border[1:-1, 1:-1] = False
-    tones = (grey - grey.min()) / (np.ptp(grey) or 1)
-    if min(np.mean(tones[border] > 0.8), np.mean(tones[border] < 0.2)) > 0.25:
-        # Cropped so tightly that ink fills much of the border. It also cuts the paper in pieces.
-        return _widest_piece(tones > 0.5) > _widest_piece(tones < 0.5)
     places = np.stack([*np.indices(grey.shape), np.ones(grey.shape)], axis=2)
     departures = grey - places @ np.linalg.lstsq(places[border], grey[border])[0]
     departures -= np.median(departures[border])
