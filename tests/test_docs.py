@@ -23,12 +23,16 @@ def test_the_docstrings_example_runs():
 
 
 def test_the_readme_shows_the_published_verdicts():
-    shown = re.findall(r"^\| \d \| (.*?) \| \**(.*?)\** \|", (ROOT / "README.md").read_text(), re.MULTILINE)
+    shown = re.findall(
+        r"^\| \d \| (.*?) \| \**(.*?)\** \|", (ROOT / "README.md").read_text(), re.MULTILINE
+    )
     published = pd.read_csv(ROOT / "docs/results/claims.csv")
     assert shown == list(zip(published["statement"], published["verdict"], strict=True))
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     targets = re.findall(r'(?:\]\(|src=")([^)"#:]+)[)"#]', page.read_text())
     assert not [target for target in targets if not (page.parent / target).exists()]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from lae.coded import Coded, stack
-from lae.integer import integer_product, transposed
+from lae.integer import MAX_TERMS, integer_product, transposed
 from lae.parallel import parallel_map, slices
 
 BATCH_ROWS = 4096
@@ -48,7 +48,8 @@ def join(parts: list[Rows]) -> Rows:
 class Gram:
     """Running sums of HᵀH, HᵀT, H, T and T².
 
-    Only the upper triangle is kept, as column panels in float64, which holds integer sums exactly.
+    Only the upper triangle is kept, as column panels. They are int32 until that could overflow,
+    and then float64, which holds integer sums exactly too.
     With unweighted 7-bit codes they are the same bits for any batching, row order or thread count.
     """
 
@@ -60,7 +61,9 @@ class Gram:
         self.h_origin = _origin(first.H.codes, (np.float32, np.float64))
         self.t_origin = _origin(first.T, (np.float64,))  # float32 targets come standardised
         self.columns = slices(n_hidden, 128 if n_hidden <= 2560 else 256)
-        self.panels = [np.zeros((part.stop, part.stop - part.start)) for part in self.columns]
+        self.panels: list[np.ndarray] = [
+            np.zeros((part.stop, part.stop - part.start), np.int32) for part in self.columns
+        ]
         self.cross = np.zeros((n_hidden, n_targets))
         self.h_sum = np.zeros(n_hidden)
         self.t_sum = np.zeros(n_targets)
@@ -74,7 +77,11 @@ class Gram:
     def _add_batch(self, rows: Rows, update: np.ufunc) -> None:
         H, weights = rows.H.codes, rows.weights_or_ones()
         T = rows.T - self.t_origin if self.t_origin.any() else rows.T
-        if rows.H.is_bytes and rows.weights is None:
+        in_integers = rows.H.is_bytes and rows.weights is None
+        if not in_integers or self.weight + len(rows) > MAX_TERMS:
+            for index, panel in enumerate(self.panels):  # one by one, to hold no second copy
+                self.panels[index] = panel.astype(np.float64, copy=False)
+        if in_integers:
             left, right = transposed(H), H.view(np.int8)
         else:
             right = np.subtract(H, self.h_origin, dtype=self.dtype)
