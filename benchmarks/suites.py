@@ -23,7 +23,7 @@ PEERS = list(ACTIVATIONS)
 QUICK_PEERS = ["scikit-elm", "rbf-sampler"]  # the two that lead at MNIST's sizes
 SEEDS = range(3)
 CNNS = [(16, 1), (16, 2), (16, 4), (32, 6)]  # (width, epochs)
-CONV_LAE = {  # chosen on held-out training rows
+CONV_LAE = {  # from trials on held-out training rows
     "small": {"nodes": 2000, "n_filters": (8, 48), "rows": 15_000},
     "default": {"nodes": None},
     "large": {"nodes": 8000, "n_filters": (24, 128)},
