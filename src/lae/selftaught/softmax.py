@@ -66,10 +66,14 @@ class SoftmaxRegression(ClassifierMixin, BaseEstimator):
             raise ValueError("every sample weight is zero")
         # With two classes scikit-learn fits one vector w. Then θ = ∓w/2, of half its squared norm.
         binary = len(self.classes_) == 2
-        C = (2 if binary else 1) / (self.weight_decay * total) if self.weight_decay else np.inf
+        alpha = self.weight_decay * total / (2 if binary else 1)
         solver = LogisticRegression(
-            C=C, fit_intercept=False, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
+            fit_intercept=False, max_iter=self.max_iter, tol=self.tol, verbose=self.verbose
         )
+        if "alpha" in solver.get_params():  # 1 / C, from scikit-learn 1.10 on
+            solver.set_params(alpha=alpha)
+        else:
+            solver.set_params(C=1 / alpha if alpha else np.inf)
         # BLAS threads only slow these thin products down, and would change their rounding.
         with (
             warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
