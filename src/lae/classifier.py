@@ -59,7 +59,8 @@ class NetworkClassifier(ClassifierMixin, Network):
         self._forget()
         X, found_shape = as_rows(X)
         X, y = validate_data(self, X, y)
-        check_classification_targets(y)
+        if y.dtype.kind not in "iub":  # whole numbers are always classes, and the check is slow
+            check_classification_targets(y)
         self.classes_ = np.unique(y) if declared is None else declared
         if len(self.classes_) < 2:
             raise ValueError(

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from lae.coded import Coded, stack
-from lae.integer import MAX_TERMS, integer_product, transposed
+from lae.integer import MAX_TERMS, gram_factors, integer_product
 from lae.parallel import parallel_map, slices
 
 BATCH_ROWS = 4096
@@ -55,7 +55,7 @@ class Gram:
 
     def __init__(self, first: Rows) -> None:
         n_hidden, n_targets = first.H.width, first.T.shape[1]
-        self.step, self.offset = first.H.step, first.H.offset
+        self.step, self.offset, self.is_rounded = first.H.step, first.H.offset, first.H.is_bytes
         self.dtype = np.float64 if first.H.codes.dtype == np.float64 else np.float32
         # Floats are summed about a point near their mean, so that centring cancels few digits.
         self.h_origin = _origin(first.H.codes, (np.float32, np.float64))
@@ -81,33 +81,35 @@ class Gram:
         if not in_integers or self.weight + len(rows) > MAX_TERMS:
             for index, panel in enumerate(self.panels):  # one by one, to hold no second copy
                 self.panels[index] = panel.astype(np.float64, copy=False)
-        if in_integers:
-            left, right = transposed(H), H.view(np.int8)
-        else:
-            right = np.subtract(H, self.h_origin, dtype=self.dtype)
-            left = right.T if rows.weights is None else right.T * weights.astype(self.dtype)
-        if not right.dtype == T.dtype == np.int8:
-            T = T.astype(self.dtype, copy=False)
-        ones = np.ones((len(H), 1), right.dtype)
+        targets = T.astype(self.dtype, copy=False)
+        # A column of ones beside T gives the sums of H from the same product.
+        beside = T if in_integers and T.dtype == np.int8 else targets
+        beside = np.column_stack([beside, np.ones(len(T), beside.dtype)])
+        multiply = integer_product if in_integers else np.matmul
 
-        def accumulate(total: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-            exact = b.dtype == np.int8
-            update(
-                total,
-                integer_product(a, b) if exact else a.astype(b.dtype, copy=False) @ b,
-                out=total,
-            )
+        def factors(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            if in_integers:
+                return gram_factors(H[:, part])
+            right = np.subtract(H[:, part], self.h_origin[part], dtype=self.dtype)
+            weighted = right if rows.weights is None else right * weights.astype(self.dtype)[:, None]
+            return weighted.T, right
+
+        lefts, rights = zip(*parallel_map(factors, self.columns), strict=True)
 
         def add_panel(index: int) -> None:
-            part = self.columns[index]
-            accumulate(self.panels[index], left[: part.stop], right[:, part])
-            accumulate(self.cross[part], left[part], T)
-            accumulate(self.h_sum[part, None], left[part], ones)
+            # Block by block, so that each product's sums stay in cache.
+            for part, left in zip(self.columns[: index + 1], lefts, strict=False):
+                block = self.panels[index][part]
+                update(block, multiply(left, rights[index]), out=block)
+            exact = beside.dtype == np.int8
+            sums = multiply(left, beside) if exact else left.astype(self.dtype, copy=False) @ beside
+            update(self.cross[part], sums[:, :-1], out=self.cross[part])
+            update(self.h_sum[part], sums[:, -1], out=self.h_sum[part])
 
         def add_targets() -> None:
-            targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]
-            accumulate(self.t_sum[None], share, targets)
-            accumulate(self.t_squares[None], share, np.square(targets))
+            share = weights.astype(self.dtype)[None]
+            update(self.t_sum, (share @ targets)[0], out=self.t_sum)
+            update(self.t_squares, (share @ np.square(targets))[0], out=self.t_squares)
 
         largest_first: list[Callable[[], None]] = [
             partial(add_panel, index) for index in reversed(range(len(self.panels)))

@@ -25,7 +25,7 @@ def _kernel_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def _blas_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The same sums from float32, which is exact up to 2²⁴."""
     first, *rest = (
-        (a[..., part].astype(np.float32) @ b[..., part, :].astype(np.float32)).astype(np.int32)
+        np.matmul(a[..., part], b[..., part, :], dtype=np.float32).astype(np.int32)
         for part in slices(a.shape[-1], _MAX_FLOAT32_TERMS)
     )
     return sum(rest, first)
@@ -49,6 +49,15 @@ def integer_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     if a.shape[-1] > MAX_TERMS:
         raise OverflowError(f"an int32 sum holds {MAX_TERMS} terms, not {a.shape[-1]}")
     return (_kernel_product if has_integer_kernel() else _blas_product)(a, b)
+
+
+def gram_factors(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Hᵀ and H, of 7-bit codes, in the types that `integer_product` takes without converting."""
+    if not has_integer_kernel():
+        values = codes.astype(np.float32)
+        return values.T, values
+    codes = np.ascontiguousarray(codes)
+    return transposed(codes), codes.view(np.int8)
 
 
 def transposed(a: np.ndarray) -> np.ndarray:

@@ -114,14 +114,15 @@ class ImageClassifier(NetworkClassifier):
     def _noise(self) -> float:
         return catalog.tuned(self.model)["noise"]
 
-    def check_settings(self) -> None:
-        super().check_settings()
+    def checked_layers(self) -> list[Any]:
+        built = super().checked_layers()
         check_count("n_copies", self.n_copies, least=0)
         check_number("distortion", self.distortion, zero=True)
         if self.n_copies and np.ndim(self.ridge):
             raise ValueError(
                 "with n_copies no row is truly held out: give one ridge, or 'evidence'"
             )
+        return built
 
     def _new_layers(self) -> list[Any]:
         check_choice("model", self.model, catalog.MODELS)

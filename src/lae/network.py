@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +16,10 @@ from lae.coded import Coded, float_type, stack
 from lae.gram import BATCH_ROWS, Rows
 from lae.images import Shape, fitted_rows, resolve_shape
 from lae.layers.base import MAX_LEARNING_ROWS, Layer, Lesson, generator
-from lae.parallel import parallel_map, slices
-from lae.projection import TILE_ROWS
+from lae.parallel import map_tiles, slices
 from lae.readout import SAMPLE_ROWS, Output, Readout, Ridge
+
+_NARROW = 2048  # nodes
 
 
 class _Training:
@@ -48,7 +50,8 @@ class Network(BaseEstimator):
         """The automatic ridge is noise × (K / N)^1.5."""
         return 0.05
 
-    def check_settings(self) -> None:
+    def checked_layers(self) -> list[Any]:
+        """New, unfitted layers, once every setting is known to be valid."""
         if isinstance(self.ridge, str):
             check_choice("ridge, if not a number or a list,", self.ridge, ("auto", "evidence"))
         else:
@@ -56,9 +59,11 @@ class Network(BaseEstimator):
                 check_number("ridge", ridge, zero=True)
         if self.C is not None:
             check_number("C", self.C)
-        for layer in self._new_layers():
+        layers = self._new_layers()
+        for layer in layers:
             if isinstance(layer, Layer):
                 layer.check_settings()
+        return layers
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") or name == "_training"]:
@@ -66,8 +71,7 @@ class Network(BaseEstimator):
 
     def _learn_layers(self, lesson: Lesson, n_targets: int, classify: bool) -> None:
         """Fit the layers one above the other, and start an empty readout."""
-        self.check_settings()
-        rng, layers = generator(self.random_state), self._new_layers()
+        layers, rng = self.checked_layers(), generator(self.random_state)
         for layer in layers:
             seed = int(rng.integers(2**31))
             if getattr(layer, "random_state", 0) is None:
@@ -119,11 +123,18 @@ class Network(BaseEstimator):
             f"a readout of {width:,} nodes and {n_targets:,} outputs on {n_rows:,} rows",
         )
 
+    @property
+    def _width(self) -> int:
+        """Of H, or 0 if the last layer does not tell."""
+        if not self.layers_:
+            return self.n_features_in_
+        return getattr(self.layers_[-1], "n_features_out_", 0)
+
     def _add_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Self:
         readout = self._training.readout
         if readout is None:
             raise ValueError("a saved model holds no training sums: call fit, not partial_fit")
-        width = getattr(self.layers_[-1], "n_features_out_", 0) if self.layers_ else X.shape[1]
+        width = self._width
         if readout.stream.gram is None and readout.effective_rows + len(X) >= width:
             check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
         self._stream(X, y, weights)
@@ -140,7 +151,8 @@ class Network(BaseEstimator):
         readout = self._training.readout
         assert readout is not None
         self._training.output = None
-        batches = slices(len(X), BATCH_ROWS)
+        # Threads wait for each other after a batch, which counts when the batch is narrow.
+        batches = slices(len(X), BATCH_ROWS * (2 if 0 < self._width <= _NARROW else 1))
         for batch in (
             tqdm(batches, "training", leave=False, disable=None) if self.verbose else batches
         ):
@@ -149,24 +161,18 @@ class Network(BaseEstimator):
             readout.add(rows, is_copy=alter is not None)
 
     def _hidden(self, X: np.ndarray) -> Coded:
-        return stack(
-            parallel_map(lambda tile: self._hidden_tile(X[tile]), slices(len(X), TILE_ROWS))
-        )
-
-    def _hidden_tile(self, X: np.ndarray) -> Coded:
-        H = Coded(X) if self.layers_ else Coded(X.astype(np.float64))
-        for layer in self.layers_:
-            H = _encoded(layer, H)
-        return H
+        return _through(self.layers_, Coded(X if self.layers_ else X.astype(np.float64)))
 
     def _scores(self, X: Any) -> np.ndarray:
-        output = self._output
-        rows = fitted_rows(self, X)
+        output, layers = self._output, self.layers_
 
-        def tile_scores(tile: slice) -> np.ndarray:
-            return output.scores(self._hidden_tile(rows[tile]))
+        def tile_scores(tile: np.ndarray) -> np.ndarray:
+            if layers and isinstance(layers[-1], Layer):
+                return layers[-1].score_tile(_encoded(layers[:-1], Coded(tile)), output)
+            return output.scores(self._hidden(tile))
 
-        return np.concatenate(parallel_map(tile_scores, slices(len(rows), TILE_ROWS)))
+        tiles = map_tiles(tile_scores, fitted_rows(self, X))
+        return tiles[0] if len(tiles) == 1 else np.concatenate(tiles)
 
     @property
     def _output(self) -> Output:
@@ -224,17 +230,22 @@ class Network(BaseEstimator):
         return self.layers_[-1].b_
 
 
-def _encoded(layer: Any, X: Coded) -> Coded:
-    if isinstance(layer, Layer):
-        return layer.encode_tile(X)
-    return Coded(check_array(layer.transform(X.values()), dtype=np.float64, copy=True))
+def _encoded(layers: list[Any], X: Coded) -> Coded:
+    """One tile of rows, after each layer in turn."""
+    for layer in layers:
+        if isinstance(layer, Layer):
+            X = layer.encode_tile(X)
+        else:
+            X = Coded(check_array(layer.transform(X.values()), dtype=np.float64, copy=True))
+    return X
+
+
+def _through(layers: list[Any], X: Coded) -> Coded:
+    return stack(map_tiles(partial(_encoded, layers), X))
 
 
 def _passed_through(layer: Any, lesson: Lesson) -> Lesson:
-    tiles = parallel_map(
-        lambda tile: _encoded(layer, lesson.X[tile]), slices(len(lesson.X), TILE_ROWS)
-    )
-    X = stack(tiles)
+    X = _through([layer], lesson.X)
     same_columns = not isinstance(layer, Layer) and X.width == lesson.X.width  # such as a scaler
     if same_columns:
         return replace(lesson, X=X)

@@ -4,12 +4,14 @@ Each tile runs single-threaded from its product to its activation. So the elemen
 parallel too, and a tile's result does not depend on the number of threads.
 """
 
+import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the pools are listed)
 from joblib import cpu_count
@@ -18,12 +20,23 @@ from threadpoolctl import ThreadpoolController
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+TILE_ROWS = 256  # enough to amortise packing W, few enough to stay in cache
+
 _pools_borrowed = threading.Lock()
 
 
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+@lru_cache(maxsize=1)
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has none of the pool's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def thread_count() -> int:
@@ -53,8 +66,37 @@ def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> l
     with borrowed_threads() as threads:
         if threads == 1:
             return [function(task) for task in tasks]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(function, tasks))
+        pending, results = deque(enumerate(tasks)), {}
+
+        def work() -> None:
+            try:
+                while (item := _next(pending)) is not None:
+                    results[item[0]] = function(item[1])
+            finally:  # after an error or Ctrl-C, no further task starts
+                pending.clear()
+
+        # The caller works too: waking a thread takes as long as a small task.
+        helpers = [_pool(threads - 1).submit(work) for _ in range(threads - 1)]
+        try:
+            work()
+        finally:
+            wait(helpers)
+        for helper in helpers:
+            helper.result()
+        return [results[index] for index in range(len(tasks))]
+
+
+def _next(queue: deque[Task]) -> Task | None:
+    with suppress(IndexError):
+        return queue.popleft()
+    return None
+
+
+def map_tiles(function: Callable[[Any], Result], rows: Any) -> list[Result]:
+    """Apply `function` to consecutive tiles of rows."""
+    if len(rows) <= TILE_ROWS:
+        return [function(rows)]
+    return parallel_map(lambda tile: function(rows[tile]), slices(len(rows), TILE_ROWS))
 
 
 def slices(length: int, most: int) -> list[slice]:

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from lae import kernels
+from lae import integer, kernels
 from lae.activations import ACTIVATIONS
 from lae.coded import Coded, Precision, float_type
-from lae.integer import MAX_TERMS, TOP_CODE, integer_product, round_weights
+from lae.integer import MAX_TERMS, TOP_CODE, round_weights
+from lae.scores import Linear
 
-TILE_ROWS = 256  # enough to amortise packing W, few enough to stay in cache
 _WIDE = 400  # nodes; from here on, dropping blank pixels saves more than it costs
 _NARROW = 64  # columns; below this a float64 product costs little, and rounds alike in any batch
 
@@ -25,36 +25,31 @@ class Scaling:
 
     def __call__(self, X: Coded, dtype: type[np.floating]) -> np.ndarray:
         if self.per_row and X.is_bytes:
-            row_scale, row_shift = self.row_terms(X, dtype)
-            values = np.multiply(X.codes, row_scale, dtype=dtype)
-            values += row_shift
+            terms = self.row_terms(X.codes, X).astype(dtype)
+            values = np.multiply(X.codes, terms[:, :1], dtype=dtype)
+            values += terms[:, 1:]
         else:
             # Offsets go in float64: float32 would lose a small signal on a large one.
             values = X.values(dtype if X.is_bytes else np.float64)
             if self.per_row:
                 values -= values[:, :1].copy()  # so that a constant row becomes exactly zero
                 values -= values.mean(axis=1, keepdims=True)
-                values *= _inverse(np.sqrt(np.vecdot(values, values) / X.width))[:, None]
+                spread = np.sqrt(np.vecdot(values, values) / X.width)
+                values *= np.divide(1, spread, out=spread, where=spread > 0)[:, None]
         if self.mean is not None:
             values -= self.mean
         if self.scale is not None:
             values /= self.scale
         return values.astype(dtype, copy=False)
 
-    def row_terms(self, X: Coded, dtype: type[np.floating]) -> tuple[np.ndarray, np.ndarray]:
-        """Columns r and s such that the row step of S takes bytes q to r·q + s."""
+    def row_terms(self, pixels: np.ndarray, X: Coded) -> np.ndarray:
+        """Columns r and s such that the row step of S takes bytes q to r·q + s.
+
+        `pixels` are the codes of X, with or without its blank columns.
+        """
         if not self.per_row:
-            return np.full((len(X), 1), X.step, dtype), np.full((len(X), 1), X.offset, dtype)
-        # Both sums are exact: the first is of whole numbers, and 255² fits in 16 bits.
-        wide = np.uint32 if X.width < 2**16 else np.uint64
-        total = X.codes.sum(axis=1, dtype=wide).astype(np.float64)
-        squares = np.square(X.codes, dtype=np.uint16).sum(axis=1, dtype=wide)
-        inverse = _inverse(np.sqrt(np.maximum(X.width * squares.astype(np.float64) - total**2, 0)))
-        return (X.width * inverse).astype(dtype)[:, None], (-total * inverse).astype(dtype)[:, None]
-
-
-def _inverse(spread: np.ndarray) -> np.ndarray:
-    return np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+            return np.full((len(X), 2), (X.step, X.offset), np.float64)
+        return kernels.run("row_terms", pixels=pixels, width=np.array(float(X.width)))
 
 
 @dataclass(frozen=True)
@@ -69,50 +64,74 @@ class Projection:
 
     def __call__(self, X: Coded) -> Coded:
         """One tile of rows."""
-        activation = ACTIVATIONS[self.activation]
         dtype = float_type(self.precision)
-        if self.precision != "int8" or activation.bounds is None:
-            return Coded(activation.in_place(self._float_sums(X, dtype)))
-        if self.scaling.scale is None and X.width <= MAX_TERMS and (X := X.as_bytes()).is_bytes:
-            codes = self._integer_codes(X)
+        if self._code_range is None:
+            return Coded(ACTIVATIONS[self.activation].in_place(self._float_sums(X, dtype)))
+        if self._takes_bytes and (X := X.as_bytes()).is_bytes:
+            # S(X)W is a rank-one correction of the raw bytes' product.
+            pixels, weights = self._without_blanks(X.codes)
+            codes = kernels.run(
+                f"affine_{self.activation}",
+                sums=integer.integer_product(pixels, weights),
+                row_terms=self.scaling.row_terms(pixels, X),
+                column_terms=self._rounded[1],
+            )
         else:
             codes = kernels.run(self.activation, z=self._float_sums(X, dtype))
-        low, high = activation.bounds
-        return Coded(codes, step=(high - low) / TOP_CODE, offset=low)
+        return Coded(codes, *self._code_range)
+
+    def scores(self, X: Coded, readout: Linear) -> np.ndarray:
+        """`readout.scores(self(X))`, in one kernel where there is one."""
+        in_integers = self._code_range and self._has_one_kernel and integer.has_integer_kernel()
+        if not (in_integers and (X := X.as_bytes()).is_bytes):
+            return readout.scores(self(X))
+        pixels, weights = self._without_blanks(X.codes)
+        digits, units, intercept = readout.in_digits(*self._code_range)
+        return kernels.run(
+            f"predict_{self.activation}",
+            pixels=pixels,
+            width=np.array(float(len(self.W))),
+            weights=weights,
+            column_terms=self._rounded[1],
+            digits=digits,
+            units=units,
+            intercept=intercept,
+        )
+
+    @cached_property
+    def _code_range(self) -> tuple[float, float] | None:
+        """The step and offset of H's codes, or None if H is in floats."""
+        if self.precision != "int8" or (bounds := ACTIVATIONS[self.activation].bounds) is None:
+            return None
+        return (bounds[1] - bounds[0]) / TOP_CODE, bounds[0]
+
+    @cached_property
+    def _takes_bytes(self) -> bool:
+        return self.scaling.scale is None and len(self.W) <= MAX_TERMS
+
+    @cached_property
+    def _has_one_kernel(self) -> bool:
+        return self._takes_bytes and self.scaling.per_row and self.W.shape[1] <= MAX_TERMS
 
     def _float_sums(self, X: Coded, dtype: type[np.floating]) -> np.ndarray:
         z = self.scaling(X, np.float64 if X.width < _NARROW else dtype) @ self.W
         z += self.b
         return z.astype(dtype, copy=False)
 
-    def _integer_codes(self, X: Coded) -> np.ndarray:
-        """S(X)W is a rank-one correction of the raw bytes' product."""
-        weight_codes, column_terms = self._rounded
-        row_scale, row_shift = self.scaling.row_terms(X, np.float32)
-        pixels = X.codes
-        # Pixels that are blank in the whole tile add nothing: on MNIST, a fifth of them.
-        if (
-            self.W.shape[1] >= _WIDE
-            and 0 < len(used := pixels.max(axis=0).nonzero()[0]) < 0.9 * X.width
-        ):
-            pixels, weight_codes = pixels.take(used, axis=1), weight_codes.take(used, axis=0)
-        return kernels.run(
-            f"affine_{self.activation}",
-            sums=integer_product(pixels, weight_codes),
-            row_scale=row_scale,
-            row_shift=row_shift,
-            **column_terms,
-        )
+    def _without_blanks(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pixels and W's codes, less those blank in the whole tile: on MNIST, over a quarter."""
+        weights = self._rounded[0]
+        if weights.shape[1] >= _WIDE:
+            used = (pixels[0] if len(pixels) == 1 else pixels.max(axis=0)).nonzero()[0]
+            if 0 < len(used) < 0.9 * len(weights):
+                return pixels.take(used, axis=1), weights.take(used, axis=0)
+        return pixels, weights
 
     @cached_property
-    def _rounded(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    def _rounded(self) -> tuple[np.ndarray, np.ndarray]:
+        """W's codes, and three rows: each column's sum of codes, its step and its bias."""
         codes, steps = round_weights(self.W)
         bias = self.b
         if self.scaling.mean is not None:
             bias = bias - steps * np.einsum("d,dk->k", self.scaling.mean, codes)
-        terms = {
-            "column_sum": codes.sum(axis=0, dtype=np.int32),
-            "column_scale": steps,
-            "bias": bias,
-        }
-        return codes, {name: term.astype(np.float32) for name, term in terms.items()}
+        return codes, np.array([codes.sum(axis=0, dtype=np.int32), steps, bias], np.float32)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from lae.calibration import fit_temperature
+from lae.evidence import most_evident
 from lae.gram import Gram, Rows, RowStream, join
 from lae.ridge import Solution, System, system_of
 from lae.scores import Linear
@@ -59,6 +60,8 @@ class RowSample:
             self.n_kept += int(kept.sum())
 
     def rows(self, low: float = 0, high: float = 1) -> Rows:
+        if low <= 0 and high >= self.threshold:
+            return join([rows for rows, _ in self.parts])
         return join([rows[(low <= ranks) & (ranks < high)] for rows, ranks in self.parts])
 
 
@@ -100,47 +103,23 @@ class Readout:
         system = system_of(self.stream.contents(), fit_intercept)
         nodes_per_row = len(system.diagonal) / self.effective_rows
         automatic = max(noise * nodes_per_row**1.5, 1e-9) * system.mean_diagonal
-        if C is not None:
-            solution = system.solve(1 / C)
-        elif not isinstance(ridge, str):
-            solution = system.solve(np.multiply(ridge, system.mean_diagonal))
-        elif ridge == "auto":
-            solution = system.solve(automatic)
-        else:
-            solution = self._most_evident(system, automatic)
+        with system.threads():
+            if C is not None:
+                solution = system.solve(1 / C)
+            elif not isinstance(ridge, str):
+                solution = system.solve(np.multiply(ridge, system.mean_diagonal))
+            elif ridge == "auto":
+                solution = system.solve(automatic)
+            else:
+                solution = most_evident(system, automatic, self.effective_rows)
+            temperature = self._temperature(system, solution) if self.classify else 1.0
         return Output(
             np.ascontiguousarray(solution.beta, np.float64),
             solution.intercept,
             solution.ridge / system.mean_diagonal,
             solution.ridge,
-            self._temperature(system, solution) if self.classify else 1.0,
+            temperature,
         )
-
-    def _most_evident(self, system: System, start: float) -> Solution:
-        """Step the ridge by powers of ten while the targets' marginal likelihood rises."""
-
-        def surprise(solution: Solution) -> float:
-            if solution.factor is None or not (varying := solution.misfit > 0).any():
-                return np.inf
-            log_det = np.log(solution.factor.diagonal() ** 2 / solution.ridge).sum(dtype=np.float64)
-            freedom = self.effective_rows - system.fit_intercept
-            return freedom * np.log(solution.misfit[varying]).mean() + log_det
-
-        def gains(candidate: Solution, best: Solution) -> bool:
-            return surprise(candidate) < surprise(best) - 0.5  # a smaller gain is no evidence
-
-        # A wiggly target can look like noise at every ridge but a tiny one, so look there too.
-        floor = 1e-12 * system.mean_diagonal
-        usual, tiny = system.solve(start), system.solve(max(1e-6 * start, floor))
-        best = first = tiny if gains(tiny, usual) else usual
-        for factor in 0.1, 10:
-            while floor <= best.ridge * factor < 1e6 * system.mean_diagonal:
-                if not gains(candidate := system.solve(best.ridge * factor), best):
-                    break
-                best = candidate
-            if best is not first:
-                break
-        return best
 
     def _best_on_held_out(self, ridges: np.ndarray, fit_intercept: bool) -> float:
         assert self.sample is not None
@@ -165,10 +144,7 @@ class Readout:
 
     def _loss(self, solution: Solution, rows: Rows) -> tuple[float, float]:
         """Wrong labels first, then squared error."""
-        scores, weights = (
-            solution.scores(rows.H),
-            rows.weights_or_ones(),
-        )
+        scores, weights = solution.scores(rows.H), rows.weights_or_ones()
         wrong = weights @ (scores.argmax(axis=1) != rows.T.argmax(axis=1)) if self.classify else 0
         return wrong, weights @ np.square(scores - rows.T).sum(axis=1)
 

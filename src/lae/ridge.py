@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -13,7 +14,7 @@ from lae.gram import Gram, Rows
 from lae.parallel import borrowed_threads, parallel_map
 from lae.scores import Linear
 
-_FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
+FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
 
@@ -29,13 +30,14 @@ class System(ABC):
 
     fit_intercept: bool
     dtype: type[np.floating]
+    is_rounded: bool  # whether H is in 7-bit codes
     weight: float
     h_mean: np.ndarray
     t_mean: np.ndarray
     diagonal: np.ndarray  # of HᵀH
     right_side: np.ndarray
 
-    @property
+    @cached_property
     def mean_diagonal(self) -> float:
         """What relative ridges are relative to."""
         return float(self.diagonal.mean()) or 1.0
@@ -51,27 +53,33 @@ class System(ABC):
     def _spread(self, solution: Solution, factor: np.ndarray, centred: np.ndarray) -> np.ndarray:
         """hᵀ(HᵀH + λI)⁻¹h for each row h."""
 
+    def threads(self) -> AbstractContextManager[object]:
+        """Small systems are solved on one thread."""
+        return borrowed_threads() if self._is_small else nullcontext()
+
+    @property
+    def _is_small(self) -> bool:
+        return len(self.right_side) < _SMALL
+
     def solve(self, ridge: float | np.ndarray, coupled: np.ndarray | None = None) -> Solution:
         """Solve with an absolute ridge.
 
         From sums, `coupled` (K × K, boolean) splits the nodes into independent regressions, and
         the ridge may then be given for each node.
         """
-        small_ridge = np.min(ridge) < _FLOAT32_RIDGE * self.mean_diagonal
+        ridges = np.asarray(ridge)
+        least, mean_ridge = ridges.min(), float(ridges.mean())
 
         def regularised(dtype: type[np.floating]) -> np.ndarray:
             matrix = self._matrix(dtype)
             if coupled is not None:
                 matrix *= coupled
-            matrix[np.diag_indices_from(matrix)] += ridge
+            np.einsum("kk->k", matrix)[:] += ridge
             return matrix
 
-        with borrowed_threads() if len(self.right_side) < _SMALL else nullcontext():
-            dtype = np.float64 if small_ridge else self.dtype
-            x, factor = _solve(
-                regularised, self.right_side, dtype, definite=bool(np.min(ridge) > 0)
-            )
-            mean_ridge = float(np.mean(ridge))
+        with self.threads():
+            dtype = np.float64 if least < FLOAT32_RIDGE * self.mean_diagonal else self.dtype
+            x, factor = _solve(regularised, self.right_side, dtype, definite=bool(least > 0))
             beta, misfit = self._beta_and_misfit(x, mean_ridge)
             intercept = self.t_mean - np.einsum("k,km->m", self.h_mean, beta)
         return Solution(beta, intercept, mean_ridge, factor, misfit)
@@ -82,9 +90,7 @@ class System(ABC):
             return np.full(len(H), min(1.0, H.width / self.weight))
         centred = H.values(solution.factor.dtype.type)
         centred -= self.h_mean.astype(centred.dtype)
-        with borrowed_threads() if len(self.right_side) < _SMALL else nullcontext():
-            spread = self._spread(solution, solution.factor, centred)
-        return spread + self.fit_intercept / self.weight
+        return self._spread(solution, solution.factor, centred) + self.fit_intercept / self.weight
 
 
 def _solve(
@@ -94,14 +100,12 @@ def _solve(
     definite: bool,
 ) -> tuple[np.ndarray, np.ndarray | None]:
     if definite:
-        try:
-            factor = linalg.cho_factor(
-                matrix(dtype), lower=True, overwrite_a=True, check_finite=False
-            )
-        except linalg.LinAlgError:
-            pass
-        else:
-            return linalg.cho_solve(factor, right_side.astype(dtype), check_finite=False), factor[0]
+        # LAPACK directly: at a few hundred rows, SciPy's wrappers take as long as the work.
+        potrf, potrs = linalg.get_lapack_funcs(("potrf", "potrs"), dtype=dtype)
+        factor, failed = potrf(matrix(dtype), lower=True, overwrite_a=True, clean=False)
+        if not failed:
+            return potrs(factor, right_side, lower=True)[0], factor
+        del factor
     return linalg.pinvh(matrix(np.float64), lower=True, check_finite=False) @ right_side, None
 
 
@@ -115,7 +119,8 @@ class Primal(System):
 
     def __init__(self, gram: Gram, fit_intercept: bool) -> None:
         self.gram, self.fit_intercept = gram, fit_intercept
-        self.dtype, self.weight = gram.dtype, gram.weight
+        self.dtype, self.weight, self.is_rounded = gram.dtype, gram.weight, gram.is_rounded
+        self._kept: dict[type[np.floating], np.ndarray] = {}
         n, step = gram.weight, gram.step
         self._code_sum = gram.h_sum
         h_mean = gram.offset + step * (gram.h_origin + self._code_sum / n)
@@ -132,6 +137,13 @@ class Primal(System):
             self._t_squares += n * t_mean**2
 
     def _matrix(self, dtype: type[np.floating]) -> np.ndarray:
+        if not self._is_small:  # a kept copy would double the memory
+            return self._from_panels(dtype)
+        if dtype not in self._kept:
+            self._kept[dtype] = self._from_panels(dtype)
+        return self._kept[dtype].copy("F")
+
+    def _from_panels(self, dtype: type[np.floating]) -> np.ndarray:
         gram, sums, mean = self.gram, self._code_sum, self._true_h_mean
         upper = np.zeros((len(sums), len(sums)), dtype)
 
@@ -158,7 +170,7 @@ class Dual(System):
     """β = Hᵀ(λI + HHᵀ)⁻¹T."""
 
     def __init__(self, rows: Rows, fit_intercept: bool) -> None:
-        self.fit_intercept = fit_intercept
+        self.fit_intercept, self.is_rounded = fit_intercept, rows.H.is_bytes
         self.dtype = np.float64 if rows.H.codes.dtype == np.float64 else np.float32
         weights = rows.weights_or_ones()
         self.weight = float(weights.sum())

@@ -34,9 +34,9 @@ class _TableNetwork(Network):
             )
         ]
 
-    def check_settings(self) -> None:
+    def checked_layers(self) -> list[Any]:
         check_number("gain", self.gain)  # the bias is derived from it
-        super().check_settings()
+        return super().checked_layers()
 
 
 class ELMClassifier(_TableNetwork, NetworkClassifier):

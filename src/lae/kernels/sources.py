@@ -2,41 +2,59 @@
 
 from pathlib import Path
 
-_ROUND = "y = QuantizeLinear(h, step)"
-_ROUNDED_ACTIVATION = {
-    "sigmoid": f"h = Sigmoid(z)  {_ROUND}",
-    # (tanh z + 1) / 2 = sigmoid(2z), which keeps the codes unsigned.
-    "tanh": f"twice = Add(z, z)  h = Sigmoid(twice)  {_ROUND}",
-    "relu6": f"""
-        six = Constant<value = float {{6}}>()  capped = Min(z, six)  h = Div(capped, six)
-        {_ROUND}""",
-}
-_STEP = f"<float step = {{{1 / 127}}}>"
+# Steps that the kernels below chain. Each reads the names that the one before it wrote.
+# Standardising a row of bytes q gives row_scale · q + row_shift. The sums are exact in doubles.
+_ROW_TERMS = """
+    along_row = Constant<value = int64[1] {1}>()  zero = Constant<value = double {0}>()
+    q = Cast<to = 11>(pixels)  q_squared = Mul(q, q)
+    total = ReduceSum(q, along_row)  squares = ReduceSum(q_squared, along_row)
+    scaled_squares = Mul(squares, width)  total_squared = Mul(total, total)
+    variance = Sub(scaled_squares, total_squared)  varies = Greater(variance, zero)
+    spread = Sqrt(variance)  reciprocal = Reciprocal(spread)
+    inverse = Where(varies, reciprocal, zero)  negated = Neg(total)
+    row_scale = Mul(width, inverse)  row_shift = Mul(negated, inverse)"""
 _AFFINE = """
-    sums_as_float = Cast<to = 1>(sums)
-    by_row = Mul(sums_as_float, row_scale)
-    correction = Mul(row_shift, column_sum)
-    corrected = Add(by_row, correction)
-    by_column = Mul(corrected, column_scale)
+    column_sum, column_scale, bias = Split(column_terms)
+    r = Cast<to = 1>(row_scale)  s = Cast<to = 1>(row_shift)  sums_as_float = Cast<to = 1>(sums)
+    by_row = Mul(sums_as_float, r)  correction = Mul(s, column_sum)
+    corrected = Add(by_row, correction)  by_column = Mul(corrected, column_scale)
     z = Add(by_column, bias)"""
+_ACTIVATIONS = {
+    "sigmoid": "h = Sigmoid(z)",
+    # (tanh z + 1) / 2 = sigmoid(2z), which keeps the codes unsigned.
+    "tanh": "twice = Add(z, z)  h = Sigmoid(twice)",
+    "relu6": "six = Constant<value = float {6}>()  capped = Min(z, six)  h = Div(capped, six)",
+}
+_ROUND = f"step = Constant<value = float {{{1 / 127}}}>()  codes = QuantizeLinear(h, step)"
+_SCORES = """
+    digit_sums_as_double = Cast<to = 11>(digit_sums)  parts = Mul(digit_sums_as_double, units)
+    high, middle, low = Split<axis = 1>(parts)
+    upper = Add(high, middle)  products = Add(upper, low)  scores = Add(products, intercept)"""
+
+_PIXELS = "uint8[n, d] pixels, double width"
+_COLUMNS = "float[3, k] column_terms"
+_READOUT = "double[p] units, double[m] intercept"
 
 SOURCES = {
     "product": "(uint8[] a, int8[] b) => (int32[] y) { y = MatMulInteger(a, b) }",
     "transpose": "(uint8[n, k] a) => (uint8[k, n] y) { y = Transpose(a) }",
     "resample": """(float[n, c, h, w] images, float[n, i, j, 2] grid) => (float[n, c, i, j] y) {
         y = GridSample<padding_mode = "border", align_corners = 0>(images, grid) }""",
-    **{
-        name: f"(float[n, k] z) => (uint8[n, k] y) {_STEP} {{ {body} }}"
-        for name, body in _ROUNDED_ACTIVATION.items()
-    },
-    **{
-        f"affine_{name}": f"""
-            (int32[n, k] sums, float[n, 1] row_scale, float[n, 1] row_shift,
-             float[k] column_sum, float[k] column_scale, float[k] bias)
-            => (uint8[n, k] y) {_STEP} {{ {_AFFINE} {body} }}"""
-        for name, body in _ROUNDED_ACTIVATION.items()
-    },
+    "row_terms": f"""({_PIXELS}) => (double[n, 2] row_terms) {{
+        {_ROW_TERMS}  row_terms = Concat<axis = 1>(row_scale, row_shift) }}""",
+    "scores": f"(int32[n, p] digit_sums, {_READOUT}) => (double[n, m] scores) {{ {_SCORES} }}",
 }
+for _name, _activation in _ACTIVATIONS.items():
+    SOURCES[_name] = f"(float[n, k] z) => (uint8[n, k] codes) {{ {_activation}  {_ROUND} }}"
+    SOURCES[f"affine_{_name}"] = f"""
+        (int32[n, k] sums, double[n, 2] row_terms, {_COLUMNS}) => (uint8[n, k] codes) {{
+        row_scale, row_shift = Split<axis = 1>(row_terms)  {_AFFINE}  {_activation}  {_ROUND} }}"""
+    # From pixels to scores in one call: for a single image, the calls cost more than the work.
+    SOURCES[f"predict_{_name}"] = f"""
+        ({_PIXELS}, int8[d, k] weights, {_COLUMNS}, int8[k, p] digits, {_READOUT})
+        => (double[n, m] scores) {{
+        {_ROW_TERMS}  sums = MatMulInteger(pixels, weights)  {_AFFINE}  {_activation}  {_ROUND}
+        digit_sums = MatMulInteger(codes, digits)  {_SCORES} }}"""
 
 
 def compile_kernel(name: str) -> bytes:

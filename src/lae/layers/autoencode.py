@@ -7,8 +7,8 @@ import numpy as np
 from lae.coded import Coded, Precision, float_type, stack
 from lae.gram import BATCH_ROWS, Rows, RowStream
 from lae.layers.random import random_weights
-from lae.parallel import parallel_map, slices
-from lae.projection import TILE_ROWS, Projection, Scaling
+from lae.parallel import TILE_ROWS, parallel_map, slices
+from lae.projection import Projection, Scaling
 from lae.ridge import system_of
 
 

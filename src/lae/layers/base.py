@@ -14,8 +14,9 @@ from lae.checks import check_choice, check_count, check_memory, check_number
 from lae.coded import PRECISIONS, Coded, Precision, float_type
 from lae.images import Shape, as_rows, fitted_rows, pixel_positions, required_shape, resolve_shape
 from lae.integer import round_weights
-from lae.parallel import parallel_map, slices
-from lae.projection import TILE_ROWS, Projection, Scaling
+from lae.parallel import TILE_ROWS, parallel_map, slices
+from lae.projection import Projection, Scaling
+from lae.scores import Linear
 
 MAX_LEARNING_ROWS = 60_000  # layers learn from a sample of at most about this size
 PROBE_ROWS = 1024  # enough to measure a mean or a spread to 3%
@@ -98,6 +99,9 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def encode_tile(self, X: Coded) -> Coded:
         raise NotImplementedError
+
+    def score_tile(self, X: Coded, readout: Linear) -> np.ndarray:
+        return readout.scores(self.encode_tile(X))
 
     def output_width(self, input_width: int) -> int:
         raise NotImplementedError
@@ -235,3 +239,6 @@ class DenseLayer(Layer):
 
     def encode_tile(self, X: Coded) -> Coded:
         return self._projection(X)
+
+    def score_tile(self, X: Coded, readout: Linear) -> np.ndarray:
+        return self._projection.scores(X, readout)

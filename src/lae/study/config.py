@@ -38,7 +38,7 @@ def checked(config: dict[str, Any], schema_path: str | Path) -> dict[str, Any]:
         )
     for name, settings in config["settings"].items():
         try:
-            lae.make_model(name, **settings).check_settings()
+            lae.make_model(name, **settings).checked_layers()
         except (ValueError, TypeError) as error:
             raise ValueError(f"config key settings.{name}: {error}") from error
     return config
