@@ -151,3 +151,27 @@ def test_the_split_is_seeded_and_stratified():
     )
     assert len(first.y_train) + len(first.y_test) == 1797
     np.testing.assert_allclose(np.bincount(first.y_test), np.bincount(first.y_train) / 4, atol=1)
+
+
+@pytest.mark.parametrize(
+    ("last_row", "cause"),
+    [(",1,2,3,4", "line 7 has no label"), ("total,9,9,9,9", "line 7 is a total")],
+)
+@pytest.mark.parametrize("pixel", ["7", "7.0"])  # bytes have a quicker parser of their own
+def test_csv_line_numbers_count_empty_rows(tmp_path, pixel, last_row, cause):
+    text = f"label,a,b,c,d\n 007 ,0,255,{pixel},1\n\n,,,,\ncat,1,2,3,4\n\n"
+    (path := tmp_path / "set.csv").write_text(text)
+    X, y = read_parts(path)[0]
+    assert X.dtype == np.uint8 and X.ravel().tolist() == [0, 255, 7, 1, 1, 2, 3, 4]
+    assert y.tolist() == ["007", "cat"]
+    path.write_text(text + last_row)
+    with pytest.raises(ValueError, match=cause):
+        read_parts(path)
+
+
+@pytest.mark.parametrize("pixel", [256, -1, 0.5])
+def test_a_late_csv_value_that_is_no_byte_is_kept(tmp_path, pixel):
+    rows = "label,a,b,c,d\n" + "1,0,9,3,4\n" * 300
+    (path := tmp_path / "set.csv").write_text(f'{rows}"2",1,2,3,{pixel}')
+    X, y = read_parts(path)[0]
+    assert X[-1, -1, -1] == pixel and y[-1] == 2

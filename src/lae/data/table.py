@@ -5,6 +5,7 @@ import gzip
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 from math import isqrt
 from pathlib import Path
@@ -18,6 +19,7 @@ from lae.data.samples import Samples, typed_labels
 LABEL_NAMES = {"label", "labels", "class", "target", "digit", "category", "y"}
 _ID_NAMES = {"", "id", "index", "imageid", "image_id", "unnamed: 0"}
 _NO_LABEL = r"|nan|n/a|#n/a|-?inf|#[\w/]+[!?]"  # the last: spreadsheets' error values
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _PREVIEW_LINES = 200
 
 
@@ -40,7 +42,9 @@ def read(path: Path, n_pixels: int | None = None) -> Samples:
         with _open(path) as file:
             layout = _layout(list(islice(file, _PREVIEW_LINES)))
         label, pixels = _columns(layout, n_pixels)
-        frame = _frame(path, layout, label)
+        frame = _byte_frame(path, layout, label)
+        if frame is None:
+            frame = _frame(path, layout, label)
         X = _pixels(frame[pixels], layout)
         return Samples(X, None if label is None else _labels(frame[label], X, layout))
     except UnicodeDecodeError as error:
@@ -50,7 +54,7 @@ def read(path: Path, n_pixels: int | None = None) -> Samples:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell))
+    return bool(cell.isdecimal() or _NUMBER.fullmatch(cell))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -147,6 +151,41 @@ def _columns(layout: Layout, n_pixels: int | None) -> tuple[int | None, list[int
     if n_pixels is not None and len(pixels) != n_pixels:
         raise ValueError(f"its rows have {len(columns)} values, but {n_pixels} pixels are expected")
     return labels[0] if labels else None, pixels
+
+
+def _byte_frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame | None:
+    """What `_frame` gives, in a third of its time, if every cell but the labels is a byte."""
+    line_numbers: list[int] = []
+    names: list[str | None] = []
+
+    def filled_lines(file: TextIO) -> Iterator[str]:
+        for number, line in islice(enumerate(file, 1), layout.first_line, None):
+            if line.strip(layout.separator + "\n"):
+                line_numbers.append(number)
+                yield line
+
+    def keep_name(cell: str) -> int:
+        names.append(cell.strip() or None)
+        return 0
+
+    with _open(path) as file:
+        try:
+            cells = np.loadtxt(
+                filled_lines(file),
+                np.uint8,
+                comments=None,
+                delimiter=layout.separator,
+                converters=None if label is None else {label: keep_name},
+                ndmin=2,
+            )
+        except ValueError:
+            return None
+    if cells.shape[1] != layout.width or any('"' in name for name in names if name):
+        return None
+    frame = pd.DataFrame(cells, line_numbers, copy=False)
+    if label is not None:
+        frame[label] = pd.Series(names, line_numbers, object)
+    return frame
 
 
 def _frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame:
