@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from lae import __version__
 from lae.catalog import DATASETS, DEFAULT_MODEL, MODELS
+from lae.startup import collect_garbage_rarely
 
 _DATA = f"{', '.join(DATASETS)}; or an IDX folder, .npz, .csv, or folder of class subfolders"
 
@@ -71,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    collect_garbage_rarely()
     try:
         from lae import commands
 

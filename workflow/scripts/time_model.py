@@ -1,8 +1,10 @@
+from lae.startup import collect_garbage_rarely
 from lae.study import jobs
 from lae.study.logs import log_to
 from lae.study.records import read_part, write_record
 
 log_to(snakemake.log[0])
+collect_garbage_rarely()
 metrics = jobs.timed(
     snakemake.params.model,
     snakemake.params.settings,

@@ -33,6 +33,7 @@ _STAGES = {
     "none": [
         "cli.py",
         "commands.py",
+        "startup.py",
         "catalog.py",
         "tuned.json",
         "study/config.py",
