@@ -32,7 +32,7 @@ def train(arguments: Namespace) -> None:
         verbose=True,
     )
     whole, test = loader.read_parts(arguments.data, arguments.image_shape)
-    training, held_out = whole, (test is None or test.y is None) and not arguments.all_rows
+    training, held_out = whole, loader.if_labelled(test) is None and not arguments.all_rows
     if held_out:
         training, test = loader.split(whole, arguments.data)
     started = time.perf_counter()
@@ -89,9 +89,7 @@ def _read_for(model: Any, source: str, prepare: pictures.Prepare) -> tuple[Sampl
 
 def evaluate(arguments: Namespace) -> None:
     model = _classifier(arguments.model)
-    whole, test = _read_for(model, arguments.data, _preparation(model))
-    if test is None or test.y is None:
-        test = _unseen(model, whole, arguments.data)
+    test = _unseen(model, arguments.data)
     truth = loader.labels_of(test, arguments.data).astype(str)
     predicted = model.predict(test.X).astype(str)
     known = model.classes_.astype(str).tolist()
@@ -114,15 +112,24 @@ def evaluate(arguments: Namespace) -> None:
     print(by_class.rename_axis("class").reset_index().to_string(index=False))
 
 
-def _unseen(model: Any, whole: Samples, source: str) -> Samples:
-    """All of a set, unless it is the one that `lae train` was given."""
+def _unseen(model: Any, source: str) -> Samples:
+    """The test part; or else all of a set, unless it is the one that `lae train` was given."""
     trained_on = getattr(model, "training_set_", None)
-    as_trained = whole
-    if trained_on and getattr(model, "ink_box_", None) and Path(source).is_dir():
-        as_trained = loader.read_parts(source, model.image_shape_)[0]  # without photo preparation
-    if trained_on and trained_on["checksum"] == as_trained.checksum():
+
+    def is_training_set(samples: Samples) -> bool:
+        return trained_on is not None and trained_on["checksum"] == samples.checksum()
+
+    # Training reads pictures as they are. Only other pictures are prepared as photos.
+    maybe_photos = getattr(model, "ink_box_", None) and Path(source).is_dir()
+    parts = loader.read_parts(source, model.image_shape_) if trained_on and maybe_photos else None
+    if parts is None or not is_training_set(parts[0]):
+        parts = _read_for(model, source, _preparation(model))
+    whole, test = parts[0], loader.if_labelled(parts[1])
+    if test is not None:
+        return test
+    if trained_on and is_training_set(whole):
         if trained_on["held_out"]:
-            return loader.split(as_trained, source)[1]
+            return loader.split(whole, source)[1]
         print(
             "lae: the model was trained on these images: this is its training error",
             file=sys.stderr,

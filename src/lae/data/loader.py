@@ -50,7 +50,7 @@ def load_dataset(
         place of the usual ones, and whether MNIST may come from the package index.
     """
     train, test = read_parts(source, image_shape, None, data_dir, mirrors, package_index)
-    if test is None or test.y is None:
+    if (test := if_labelled(test)) is None:
         train, test = split(train, source, seed)
     return Dataset(train.X, labels_of(train, source), test.X, labels_of(test, source))
 
@@ -110,6 +110,11 @@ def _as_images(samples: Samples, stated: Shape | None, source: object) -> Sample
         raise ValueError(f"{source} holds images of shape {found}, but {tuple(stated)} is expected")
     shape = resolve_shape(stated, X.shape[1:] if X.ndim > 2 else None, width)
     return Samples(X.reshape(len(X), *(shape or (width,))), samples.y)
+
+
+def if_labelled(test: Samples | None) -> Samples | None:
+    """A test part without labels cannot score a model, so it counts as none."""
+    return None if test is None or test.y is None else test
 
 
 def labels_of(samples: Samples, source: object) -> np.ndarray:
