@@ -22,10 +22,18 @@ def _relu(z: np.ndarray) -> np.ndarray:
 
 class Peer(BaseEstimator):
     def __init__(
-        self, name="hpelm", nodes=1000, activation="relu", gain=1.0, alpha=1.0, regression=False
+        self,
+        name="hpelm",
+        nodes=1000,
+        activation="relu",
+        gain=1.0,
+        alpha=1.0,
+        regression=False,
+        random_state=0,
     ):
         self.name, self.nodes, self.activation = name, nodes, activation
         self.gain, self.alpha, self.regression = gain, alpha, regression
+        self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "Peer":
         T = (
@@ -46,7 +54,7 @@ class Peer(BaseEstimator):
     def _hpelm(self, X: np.ndarray, T: np.ndarray) -> Any:
         import hpelm
 
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(self.random_state)
         model = hpelm.ELM(X.shape[1], T.shape[1], batch=4000, precision="single", norm=self.alpha)
         W = rng.standard_normal((X.shape[1], self.nodes), np.float32) * (
             self.gain / X.shape[1] ** 0.5
@@ -66,7 +74,11 @@ class Peer(BaseEstimator):
         function = _relu if self.activation == "relu" else lambda z: 1 / (1 + np.exp(z * scale + 1))
         alpha = self.alpha / float(scale) ** 2 if self.activation == "relu" else self.alpha
         model = skelm.ELMRegressor(
-            alpha, batch_size=10_000, n_neurons=self.nodes, ufunc=function, random_state=0
+            alpha,
+            batch_size=10_000,
+            n_neurons=self.nodes,
+            ufunc=function,
+            random_state=self.random_state,
         )
         return model.fit(X, T.squeeze())
 
@@ -79,6 +91,7 @@ class Peer(BaseEstimator):
             alpha=self.alpha,
             input_scaling=self.gain * (3 / X.shape[1]) ** 0.5,
             bias_scaling=1.7 * self.gain,
+            random_state=self.random_state,
         ).fit(X, T)
 
     def _rbf_sampler(self, X: np.ndarray, T: np.ndarray) -> Any:
@@ -88,6 +101,8 @@ class Peer(BaseEstimator):
 
         # Ridge on one-hot targets is RidgeClassifier, and serves the regression cases too.
         sampler = RBFSampler(
-            gamma=self.gain**2 / 2 / X.shape[1], n_components=self.nodes, random_state=0
+            gamma=self.gain**2 / 2 / X.shape[1],
+            n_components=self.nodes,
+            random_state=self.random_state,
         )
         return make_pipeline(sampler, Ridge(2 * self.alpha / self.nodes, copy_X=False)).fit(X, T)

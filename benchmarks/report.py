@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.suites import PEERS
+from benchmarks.suites import PEERS, TUNED_ELM
 from lae.atomic import write_text
 from lae.export import as_markdown
 from lae.plots.style import MODEL_STYLES, new_axes, plain_log_ticks, save_figure, styled
@@ -60,16 +60,25 @@ def _memory(work: str, row: pd.Series, most: float) -> Line:
 
 
 def _plain_fits(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[(rows["task"] == "fit") & (rows["data"] == "mnist") & rows["kernel"].isna()]
+    """A row for each contender and size, with the mean of its seeds' errors."""
+    fits = rows[(rows["task"] == "fit") & (rows["data"] == "mnist") & rows["kernel"].isna()]
+    by_size = fits.groupby(["who", "nodes"])
+    return by_size.median(numeric_only=True).assign(error=by_size["error"].mean()).reset_index()
+
+
+def _faster_at_same_error(work: str, ours: pd.Series, others: pd.DataFrame, least: float) -> Line:
+    *line, target, met = _faster(work, ours, others, least)
+    same_error = ours["error"] <= others.loc[others["seconds"].idxmin(), "error"] + 0.2
+    return *line, f"{target}, error within 0.2", met if same_error else "no"
 
 
 def mnist(rows: pd.DataFrame) -> Iterator[Line]:
     fits = _plain_fits(rows)
     peers, ours = fits[fits["who"].isin(PEERS)], fits.set_index(["who", "nodes"])
     for nodes, others in peers.groupby("nodes"):
-        yield _faster(
-            f"elm fit, K = {nodes:.0f}", ours.loc["elm", nodes], others, 3 if nodes >= 4000 else 2
-        )
+        for who in "elm", TUNED_ELM:
+            work, least = f"{who} fit, K = {nodes:.0f}", 3 if nodes >= 4000 else 2
+            yield _faster_at_same_error(work, ours.loc[who, nodes], others, least)
     yield _faster(
         "elm fit, K = 6000, against hpelm",
         ours.loc["elm", 6000],
@@ -125,7 +134,7 @@ def mnist(rows: pd.DataFrame) -> Iterator[Line]:
 
 
 def huge(rows: pd.DataFrame) -> Iterator[Line]:
-    yield _faster("elm fit, K = 15,000", rows.iloc[0], rows.iloc[1:], 3)
+    yield _faster_at_same_error(f"{TUNED_ELM} fit, K = 15,000", rows.iloc[0], rows.iloc[1:], 3)
     yield _memory("its peak memory", rows.iloc[0], 2.5)
 
 
@@ -144,11 +153,9 @@ def tables(rows: pd.DataFrame) -> Iterator[Line]:
 
 
 def command_line(rows: pd.DataFrame) -> Iterator[Line]:
-    for _, row in rows.iloc[1:].iterrows():
-        reference = rows["seconds"].iloc[0] + row["read_seconds"]
-        yield _within(
-            f"lae train {row['data']}", row["seconds"], "fit + plain read", reference, 1.2
-        )
+    for _, row in rows.iterrows():
+        work = f"lae train {row['data']}, {row['who']}"
+        yield _within(work, row["seconds"], "fit + plain read", row["library_seconds"], 1.2)
 
 
 def sparse(rows: pd.DataFrame) -> Iterator[Line]:
@@ -223,9 +230,10 @@ def write(folder: Path) -> str:
             points[0].round({"seconds": 1, "error": 3, "lowest": 2, "highest": 2})
         )
     if "mnist" in suites:
-        points.append(_plain_fits(suites["mnist"]))
+        points.append(_plain_fits(suites["mnist"]).query("who != @TUNED_ELM"))
         rates = suites["mnist"].iloc[0]
-        text += f"\n{'; '.join(rates['machine'].values())}; {rates['threads']:.0f} threads.\n"
+        described = {**rates["machine"], "threads": int(rates["threads"])}
+        text += "\n" + "".join(f"{name}: {value}. " for name, value in described.items())
         text += f"Peak rates in GOP/s: int8 {rates['int8']:.0f}, float32 {rates['float32']:.0f}.\n"
     if points:
         save_figure(plot(pd.concat(points, ignore_index=True)), folder / "error_vs_time.png")

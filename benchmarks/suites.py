@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from lae.data import idx, named
 Row = dict[str, Any]
 PEERS = list(ACTIVATIONS)
 QUICK_PEERS = ["scikit-elm", "rbf-sampler"]  # the two that lead at MNIST's sizes
+TUNED_ELM = "tuned elm"  # its settings are chosen as the peers' are
 SEEDS = range(3)
 CNNS = [(16, 1), (16, 2), (16, 4), (32, 6)]  # (width, epochs)
 CONV_LAE = {  # from trials on held-out training rows
@@ -41,11 +43,9 @@ def measure(task: str, **arguments: Any) -> Row:
 
 @cache
 def settings(who: str, data: str = "held-out", nodes: int = 1000) -> dict[str, Any]:
-    return (
-        measure("choose_settings", who=who, data=data, nodes=nodes)["settings"]
-        if who in PEERS
-        else {}
-    )
+    if who not in (*PEERS, TUNED_ELM):
+        return {}
+    return measure("choose_settings", who=who, data=data, nodes=nodes)["settings"]
 
 
 def fits(contenders: list[str], data: str, nodes: int, **options: Any) -> Iterator[Row]:
@@ -58,7 +58,9 @@ def mnist() -> Iterator[Row]:
     for nodes in 500, 1000, 4000, 6000:
         # PyRCN is by far the slowest, and needs over 5 GB from K = 4000.
         peers = [peer for peer in PEERS if peer != "pyrcn" or nodes < 4000]
-        yield from fits(["elm", *peers, "rf-c2elm", "c2elm"], "mnist", nodes, predict=True)
+        contenders = ["elm", TUNED_ELM, *peers, "rf-c2elm", "c2elm"]
+        for seed in SEEDS if nodes < 4000 else [0]:  # few nodes: errors vary most, at least cost
+            yield from fits(contenders, "mnist", nodes, predict=not seed, random_state=seed)
     yield from fits(["rf-c2elm"], "mnist", 1250)
     yield measure("stream", who="elm", data="mnist", nodes=4000)
     for who in "elm", "rbf-sampler":
@@ -68,7 +70,7 @@ def mnist() -> Iterator[Row]:
 
 
 def huge() -> Iterator[Row]:
-    yield from fits(["elm", "rbf-sampler"], "mnist", 15_000)
+    yield from fits([TUNED_ELM, "rbf-sampler"], "mnist", 15_000)
 
 
 def untuned() -> Iterator[Row]:
@@ -83,7 +85,8 @@ def untuned() -> Iterator[Row]:
 
 
 def tables() -> Iterator[Row]:
-    for data in "classes-200", "classes-5000", "targets-200", "targets-5000":
+    for kind, n_rows in product(("classes", "targets"), (200, 500, 1000, 5000)):
+        data = f"{kind}-{n_rows}"
         yield measure("fit", who="lae", data=data, nodes=500)
         yield measure(
             "fit", who="lae, given its ridge", data=data, nodes=500, ridge=1e-3, precision="float32"
@@ -94,7 +97,6 @@ def tables() -> Iterator[Row]:
 
 def command_line() -> Iterator[Row]:
     X, y, *_ = lae.load_dataset("mnist")
-    yield measure("fit", who="conv-lae", data="mnist", nodes=None)
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name, "idx")).mkdir()
         for file, array in zip(named.FILES, (X, y), strict=False):
@@ -105,25 +107,20 @@ def command_line() -> Iterator[Row]:
         for index, (image, label) in enumerate(zip(X, y, strict=True)):
             (folder := Path(name, "images", str(label))).mkdir(parents=True, exist_ok=True)
             Image.fromarray(image).save(folder / f"{index}.png")
-        for source in "idx", "digits.csv", "images":
-            read, started = (
-                measure("plain_read", path=f"{name}/{source}")["seconds"],
-                time.perf_counter(),
-            )
-            command = [
-                Path(sys.executable).with_name("lae"),
-                "train",
-                source,
-                "--all-rows",
-                "-o",
-                "m.npz",
-            ]
+        # The default model from each format, then a fit so short that the imports show.
+        runs = [("conv-lae", 4000, source) for source in ("idx", "digits.csv", "images")]
+        for who, nodes, source in [*runs, ("rf-c2elm", 4000, "idx")]:
+            fit = measure("fit", who=who, data="mnist", nodes=nodes)
+            read = measure("plain_read", path=f"{name}/{source}")
+            command = [Path(sys.executable).with_name("lae"), "train", source, "--all-rows"]
+            command += ["--model", who, "--nodes", str(nodes), "-o", "m.npz"]
+            started = time.perf_counter()
             subprocess.run(command, cwd=name, check=True, stdout=sys.stderr)
             yield {
-                "task": "train",
+                "who": who,
                 "data": source,
-                "read_seconds": read,
                 "seconds": time.perf_counter() - started,
+                "library_seconds": fit["seconds"] + read["seconds"],
             }
 
 

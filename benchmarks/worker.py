@@ -5,12 +5,12 @@ import sys
 import time
 import timeit
 import tracemalloc
-from itertools import product
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.model_selection import GridSearchCV, ParameterGrid, PredefinedSplit
 
 import lae
 from benchmarks import inputs
@@ -26,21 +26,20 @@ RIDGES = np.logspace(-6, 1, 8)
 TARGET_COST = 11.66
 
 
-def _contender(
-    who: str, data: str, nodes: int, **settings: Any
-) -> tuple[Any, tuple[np.ndarray, ...]]:
+def _inputs(who: str, data: str) -> tuple[np.ndarray, ...]:
     X, y, X_test, y_test = inputs.load(data)
-    regression = data.startswith("targets")
     if who in ACTIVATIONS:
         X, X_test = inputs.for_peers(X, X_test)
-        model = Peer(who, nodes, regression=regression, **settings)
-    elif X.ndim == 2:
-        model = (lae.ELMRegressor if regression else lae.ELMClassifier)(
-            nodes, random_state=0, **settings
-        )
-    else:
-        model = lae.make_model(who, n_hidden=nodes, **{"random_state": 0, **settings})
-    return model, (X, y, X_test, y_test)
+    return X, y, X_test, y_test
+
+
+def _model(who: str, data: str, nodes: int, **settings: Any) -> Any:
+    settings, regression = {"random_state": 0, **settings}, data.startswith("targets")
+    if who in ACTIVATIONS:
+        return Peer(who, nodes, regression=regression, **settings)
+    if data.startswith(("classes", "targets")):
+        return (lae.ELMRegressor if regression else lae.ELMClassifier)(nodes, **settings)
+    return lae.make_model(who.removeprefix("tuned "), n_hidden=nodes, **settings)
 
 
 def _error(predicted: np.ndarray, y: np.ndarray) -> float:
@@ -75,53 +74,55 @@ def fit(
 ) -> dict[str, Any]:
     if not kernel:
         integer.has_integer_kernel = lambda: False
-    model, (X, y, X_test, y_test) = _contender(who, data, nodes, **settings)
+    model, (X, y, X_test, y_test) = _model(who, data, nodes, **settings), _inputs(who, data)
     model.fit(X[:150], y[:150])  # a warm-up
     result = _timed(lambda: model.fit(X[:rows], y[:rows]))
     if predict:
         result["predict_seconds"] = _timed(lambda: model.predict(X_test))["seconds"]
-        result["predict_one_seconds"] = _timed(lambda: model.predict(X_test[:1]))["seconds"]
+        images = cycle(X_test[:200, None])  # our time depends on the amount of ink
+        result["predict_one_seconds"] = _timed(lambda: model.predict(next(images)))["seconds"]
     return {**result, "error": _error(model.predict(X_test), y_test)}
 
 
 def choose_settings(who: str, data: str, nodes: int) -> dict[str, Any]:
-    """A peer's settings, on held-out rows: the quickest activation that costs little accuracy."""
-    model, (X, y, X_held, y_held) = _contender(who, data, nodes)
+    """On held-out rows: the quickest activation that costs little accuracy, at its best."""
+    if who in ACTIVATIONS:
+        grid = {"activation": ACTIVATIONS[who], "gain": (0.5, 1, 2), "alpha": (0.1, 10, 300)}
+    else:  # as many trials; our ridge sets itself
+        grid = {"activation": ("sigmoid", "relu6"), "gain": (0.5, 1, 2), "bias": (0.3, 1, 3)}
+    X, y, X_held, y_held = _inputs(who, data)
     if data != "held-out":
         (X, X_held), (y, y_held) = (np.split(array, [len(X) * 3 // 4]) for array in (X, y))
     trials = []
-    for activation, gain, alpha in product(ACTIVATIONS[who], (0.5, 1, 2), (0.1, 10, 300)):
-        settings, started = (
-            {"activation": activation, "gain": gain, "alpha": alpha},
-            time.perf_counter(),
-        )
-        model.set_params(**settings).fit(X, y)
+    for settings in ParameterGrid(grid):
+        started = time.perf_counter()
+        model = _model(who, data, nodes, **settings).fit(X, y)
         trials.append(
             (_error(model.predict(X_held), y_held), time.perf_counter() - started, settings)
         )
     good = [trial for trial in trials if trial[0] <= 1.03 * min(error for error, *_ in trials)]
     seconds = {
         name: np.median([t for _, t, s in trials if s["activation"] == name])
-        for name in ACTIVATIONS[who]
+        for name in grid["activation"]
     }
     return {"settings": min(good, key=lambda trial: (seconds[trial[2]["activation"]], trial[0]))[2]}
 
 
 def stream(who: str, data: str, nodes: int) -> dict[str, Any]:
-    model, (X, y, X_test, _) = _contender(who, data, nodes)
+    X, y, X_test, _ = _inputs(who, data)
 
     def work() -> None:
-        fresh = lae.make_model(who, n_hidden=nodes, random_state=0)
+        fresh = _model(who, data, nodes)
         for batch in slices(len(X), 1000):
             fresh.partial_fit(X[batch], y[batch], classes=range(10))
         fresh.predict(X_test[:1])
 
-    model.fit(X[:150], y[:150])
+    _model(who, data, nodes).fit(X[:150], y[:150])  # a warm-up
     return _timed(work)
 
 
 def choose_ridge(who: str, data: str, nodes: int, **settings: Any) -> dict[str, Any]:
-    model, (X, y, X_test, y_test) = _contender(who, data, nodes, **settings)
+    model, (X, y, X_test, y_test) = _model(who, data, nodes, **settings), _inputs(who, data)
     if who in ACTIVATIONS:
         held_out = row_ranks(0, len(X)) < 1 / 8  # the rows that lae holds out of 60,000
         folds = PredefinedSplit(np.where(held_out, 0, -1))
