@@ -14,6 +14,7 @@ from lae import integer
 from lae.coded import Coded
 from lae.gram import Gram, Rows
 from lae.kernels import sources
+from lae.projection import Scaling
 
 
 @pytest.mark.parametrize("product", [integer.integer_product, integer._blas_product])
@@ -79,3 +80,26 @@ def test_training_leaves_no_telemetry_identifier(tmp_path):
     env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
     subprocess.run([sys.executable, "-c", code], env=env, check=True)
     assert not list(tmp_path.rglob("*"))
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu6"])
+@pytest.mark.parametrize("n_hidden", [7, 450])  # without and with the skipping of blank pixels
+def test_one_kernel_scores_as_the_steps_do(activation, n_hidden, digits, monkeypatch):
+    X, y, X_test, _ = digits
+    X_test = np.concatenate([X_test[:300], np.zeros_like(X[:1]), np.full_like(X[:1], 9)])
+    model = lae.make_model("elm", n_hidden=n_hidden, activation=activation, random_state=0)
+    scores = model.fit(X, y).decision_function(X_test)
+    H = model.layers_[0].transform(X_test).astype(np.float64)
+    np.testing.assert_allclose(scores, H @ model.beta_ + model.intercept_, atol=1e-5)
+    singly = np.vstack([model.decision_function(image[None]) for image in X_test])
+    assert np.array_equal(singly, scores) and np.array_equal(scores[-1], scores[-2])
+    monkeypatch.setattr(integer, "has_integer_kernel", lambda: False)
+    assert np.array_equal(model.decision_function(X_test), scores)
+
+
+@given(width=st.sampled_from([2, 64, 784, 70_000]), low=st.integers(0, 254), seed=st.integers(0, 9))
+def test_bytes_are_standardised_as_numpy_does(width, low, seed):
+    X = np.random.default_rng(seed).integers(low, 256, (3, width)).astype(np.uint8)
+    X[:, :2] = low, 255
+    expected = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    np.testing.assert_allclose(Scaling(True)(Coded(X), np.float64), expected, atol=1e-9)

@@ -1,8 +1,10 @@
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 
 import lae
@@ -78,3 +80,27 @@ def test_a_failed_save_leaves_the_old_file(digits, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         lae.save(lae.ELMClassifier(5).fit(X, y), path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_released_pickle_predicts_and_learns_on(digits):
+    X, y, X_test, _ = digits
+    old = pickle.loads((STORED / "version1-elm.pickle").read_bytes())
+    new = clone(old).fit(X[:100], y[:100])
+    np.testing.assert_allclose(old.predict_proba(X_test), new.predict_proba(X_test), atol=0.02)
+    for model in old, new:
+        model.partial_fit(X[100:], y[100:])
+    np.testing.assert_allclose(old.predict_proba(X_test), new.predict_proba(X_test), atol=0.02)
+
+
+def test_probabilities_do_not_depend_on_when_they_are_first_asked_for(digits, tmp_path):
+    X, y, X_test, _ = digits
+    early, late = (lae.make_model("elm", n_hidden=60, random_state=0) for _ in range(2))
+    early.fit(X[:400], y[:400]).predict_proba(X_test)
+    late.fit(X[:400], y[:400])
+    expected = early.partial_fit(X[400:], y[400:]).predict_proba(X_test)
+    late.partial_fit(X[400:], y[400:]).predict(X_test)
+    pickled = pickle.loads(pickle.dumps(late))
+    lae.save(late, tmp_path / "m.npz")
+    for model in pickled, lae.load(tmp_path / "m.npz"), late:
+        assert np.array_equal(model.predict_proba(X_test), expected)

@@ -22,6 +22,11 @@ class Model(NamedTuple):
     n_hidden: int = 1000  # of the last layer, by default
     extension: bool = False  # ours, not the paper's
 
+    @property
+    def n_dense(self) -> int:
+        """The layers that have a number of nodes. They come last."""
+        return sum(kind != "ConvAutoencoderLayer" for kind, _ in self.layers)
+
 
 def _twice(layer: LayerSpec) -> tuple[LayerSpec, LayerSpec]:
     return layer, layer

@@ -59,7 +59,8 @@ class NetworkClassifier(ClassifierMixin, Network):
         self._forget()
         X, found_shape = as_rows(X)
         X, y = validate_data(self, X, y)
-        if y.dtype.kind not in "iub":  # whole numbers are always classes, and the check is slow
+        # The check is slow, and has nothing to say of whole numbers that repeat.
+        if y.dtype.kind not in "iub" or len(np.unique(y)) > len(y) / 2:
             check_classification_targets(y)
         self.classes_ = np.unique(y) if declared is None else declared
         if len(self.classes_) < 2:

@@ -55,7 +55,7 @@ class Gram:
 
     def __init__(self, first: Rows) -> None:
         n_hidden, n_targets = first.H.width, first.T.shape[1]
-        self.step, self.offset, self.is_rounded = first.H.step, first.H.offset, first.H.is_bytes
+        self.step, self.offset = first.H.step, first.H.offset
         self.dtype = np.float64 if first.H.codes.dtype == np.float64 else np.float32
         # Floats are summed about a point near their mean, so that centring cancels few digits.
         self.h_origin = _origin(first.H.codes, (np.float32, np.float64))
@@ -70,52 +70,62 @@ class Gram:
         self.t_squares = np.zeros(n_targets)
         self.weight = 0.0
 
+    @property
+    def is_rounded(self) -> bool:
+        return self.h_origin.dtype == np.uint8
+
     def add(self, rows: Rows, remove: bool = False) -> None:
         for batch in slices(len(rows), 2 * BATCH_ROWS):
             self._add_batch(rows[batch], np.subtract if remove else np.add)
 
     def _add_batch(self, rows: Rows, update: np.ufunc) -> None:
-        H, weights = rows.H.codes, rows.weights_or_ones()
-        T = rows.T - self.t_origin if self.t_origin.any() else rows.T
+        weights = rows.weights_or_ones()
         in_integers = rows.H.is_bytes and rows.weights is None
         if not in_integers or self.weight + len(rows) > MAX_TERMS:
             for index, panel in enumerate(self.panels):  # one by one, to hold no second copy
                 self.panels[index] = panel.astype(np.float64, copy=False)
-        targets = T.astype(self.dtype, copy=False)
-        # A column of ones beside T gives the sums of H from the same product.
-        beside = T if in_integers and T.dtype == np.int8 else targets
-        beside = np.column_stack([beside, np.ones(len(T), beside.dtype)])
-        multiply = integer_product if in_integers else np.matmul
+        T = rows.T - self.t_origin if self.t_origin.any() else rows.T
+        if not (in_integers and T.dtype == np.int8):
+            T = T.astype(self.dtype, copy=False)
+        T_and_ones = np.column_stack([T, np.ones(len(T), T.dtype)])  # the ones sum H
+        lefts, rights = zip(*parallel_map(partial(self._factors, rows), self.columns), strict=True)
 
-        def factors(part: slice) -> tuple[np.ndarray, np.ndarray]:
-            if in_integers:
-                return gram_factors(H[:, part])
-            right = np.subtract(H[:, part], self.h_origin[part], dtype=self.dtype)
-            weighted = right if rows.weights is None else right * weights.astype(self.dtype)[:, None]
-            return weighted.T, right
+        def accumulate(total: np.ndarray, amount: np.ndarray) -> None:
+            update(total, amount, out=total)
 
-        lefts, rights = zip(*parallel_map(factors, self.columns), strict=True)
+        def add_block(i: int, j: int) -> None:  # small enough for its sums to stay in cache
+            multiply = integer_product if in_integers else np.matmul
+            accumulate(self.panels[j][self.columns[i]], multiply(lefts[i], rights[j]))
 
-        def add_panel(index: int) -> None:
-            # Block by block, so that each product's sums stay in cache.
-            for part, left in zip(self.columns[: index + 1], lefts, strict=False):
-                block = self.panels[index][part]
-                update(block, multiply(left, rights[index]), out=block)
-            exact = beside.dtype == np.int8
-            sums = multiply(left, beside) if exact else left.astype(self.dtype, copy=False) @ beside
-            update(self.cross[part], sums[:, :-1], out=self.cross[part])
-            update(self.h_sum[part], sums[:, -1], out=self.h_sum[part])
+        def add_cross(i: int) -> None:
+            if T.dtype == np.int8:
+                sums = integer_product(lefts[i], T_and_ones)
+            else:
+                sums = np.matmul(lefts[i], T_and_ones, dtype=self.dtype)
+            accumulate(self.cross[self.columns[i]], sums[:, :-1])
+            accumulate(self.h_sum[self.columns[i]], sums[:, -1])
 
         def add_targets() -> None:
-            share = weights.astype(self.dtype)[None]
-            update(self.t_sum, (share @ targets)[0], out=self.t_sum)
-            update(self.t_squares, (share @ np.square(targets))[0], out=self.t_squares)
+            targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]
+            accumulate(self.t_sum[None], share @ targets)
+            accumulate(self.t_squares[None], share @ np.square(targets))
 
-        largest_first: list[Callable[[], None]] = [
-            partial(add_panel, index) for index in reversed(range(len(self.panels)))
+        indices = range(len(self.columns))
+        tasks: list[Callable[[], None]] = [
+            add_targets,
+            *(partial(add_block, i, j) for j in indices for i in range(j + 1)),
+            *(partial(add_cross, i) for i in indices),
         ]
-        parallel_map(lambda task: task(), [*largest_first, add_targets])
+        parallel_map(lambda task: task(), tasks)
         self.weight = update(self.weight, weights.sum())
+
+    def _factors(self, rows: Rows, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Hᵀ with the rows' weights, and H, for some of the nodes."""
+        H = rows.H.codes[:, columns]
+        if rows.H.is_bytes and rows.weights is None:
+            return gram_factors(H)
+        H = np.subtract(H, self.h_origin[columns], dtype=self.dtype)
+        return H.T if rows.weights is None else H.T * rows.weights.astype(self.dtype), H
 
 
 def _origin(values: np.ndarray, float_types: tuple[type, ...]) -> np.ndarray:

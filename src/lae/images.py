@@ -14,7 +14,7 @@ _SHORTEST_IMAGE = 64  # flat rows shorter than this may be a single line of pixe
 
 def as_rows(X: Any) -> tuple[Any, Shape | None]:
     """Flatten (n, height, width[, channels]) to rows. Also returns the shape of one image."""
-    if isinstance(X, list | tuple):
+    if isinstance(X, (list, tuple)):
         X = np.asarray(X)
     shape: Shape = getattr(X, "shape", ())
     if len(shape) <= 2:
@@ -37,7 +37,7 @@ def fitted_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
 
 
 def check_same_shape(found: Shape | None, expected: Shape | None) -> None:
-    if found and expected and with_channels(found) != with_channels(expected):
+    if found and expected and found != expected and with_channels(found) != with_channels(expected):
         raise ValueError(f"X holds images of shape {found}, but {tuple(expected)} is expected")
 
 

@@ -11,7 +11,7 @@ from lae.checks import check_choice, check_count, check_number
 from lae.classifier import NetworkClassifier
 from lae.coded import Precision
 from lae.images import ink_box, required_shape, with_channels
-from lae.layers.base import DenseLayer, Lesson, generator
+from lae.layers.base import Lesson, generator
 from lae.readout import Ridge
 from lae.warp import distorted
 
@@ -130,11 +130,11 @@ class ImageClassifier(NetworkClassifier):
             getattr(layers, kind)(**settings, precision=self.precision)
             for kind, settings in catalog.layer_specs(self.model)
         ]
-        front = [layer for layer in built if not isinstance(layer, DenseLayer)]
-        templates = built[len(front) :]
+        n_dense = catalog.MODELS[self.model].n_dense
+        front, templates = built[:-n_dense], built[-n_dense:]
         shared = {name: getattr(self, name) for name in ("activation", "gain", "ae_ridge")}
         dense = []
-        for depth, n_hidden in enumerate(self._widths(len(templates))):
+        for depth, n_hidden in enumerate(self._widths(n_dense)):
             template = templates[min(depth, len(templates) - 1)]
             settings = template.get_params()
             settings.update((k, v) for k, v in shared.items() if v is not None and k in settings)

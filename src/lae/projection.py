@@ -1,7 +1,8 @@
 """H = g(S(X) W + b), in integers where they can carry it and in floats elsewhere."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,11 @@ from lae.scores import Linear
 
 _WIDE = 400  # nodes; from here on, dropping blank pixels saves more than it costs
 _NARROW = 64  # columns; below this a float64 product costs little, and rounds alike in any batch
+
+
+@cache
+def _as_array(width: int) -> np.ndarray:
+    return np.array(width, np.float64)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,12 @@ class Scaling:
         """
         if not self.per_row:
             return np.full((len(X), 2), (X.step, X.offset), np.float64)
-        return kernels.run("row_terms", pixels=pixels, width=np.array(float(X.width)))
+        return kernels.run("row_terms", pixels=pixels, width=_as_array(X.width))
+
+
+class _IntegerForm(NamedTuple):
+    weights: np.ndarray  # int8 codes of W
+    column_terms: np.ndarray  # three rows: each column's sum of codes, its step and its bias
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,7 @@ class Projection:
                 f"affine_{self.activation}",
                 sums=integer.integer_product(pixels, weights),
                 row_terms=self.scaling.row_terms(pixels, X),
-                column_terms=self._rounded[1],
+                column_terms=self._integer_form.column_terms,
             )
         else:
             codes = kernels.run(self.activation, z=self._float_sums(X, dtype))
@@ -82,17 +93,17 @@ class Projection:
 
     def scores(self, X: Coded, readout: Linear) -> np.ndarray:
         """`readout.scores(self(X))`, in one kernel where there is one."""
-        in_integers = self._code_range and self._has_one_kernel and integer.has_integer_kernel()
-        if not (in_integers and (X := X.as_bytes()).is_bytes):
+        one_kernel = self._has_one_kernel and integer.has_integer_kernel()
+        if not (one_kernel and self._code_range and (X := X.as_bytes()).is_bytes):
             return readout.scores(self(X))
         pixels, weights = self._without_blanks(X.codes)
         digits, units, intercept = readout.in_digits(*self._code_range)
         return kernels.run(
             f"predict_{self.activation}",
             pixels=pixels,
-            width=np.array(float(len(self.W))),
+            width=_as_array(len(self.W)),
             weights=weights,
-            column_terms=self._rounded[1],
+            column_terms=self._integer_form.column_terms,
             digits=digits,
             units=units,
             intercept=intercept,
@@ -120,7 +131,7 @@ class Projection:
 
     def _without_blanks(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixels and W's codes, less those blank in the whole tile: on MNIST, over a quarter."""
-        weights = self._rounded[0]
+        weights = self._integer_form.weights
         if weights.shape[1] >= _WIDE:
             used = (pixels[0] if len(pixels) == 1 else pixels.max(axis=0)).nonzero()[0]
             if 0 < len(used) < 0.9 * len(weights):
@@ -128,10 +139,10 @@ class Projection:
         return pixels, weights
 
     @cached_property
-    def _rounded(self) -> tuple[np.ndarray, np.ndarray]:
-        """W's codes, and three rows: each column's sum of codes, its step and its bias."""
+    def _integer_form(self) -> _IntegerForm:
         codes, steps = round_weights(self.W)
         bias = self.b
         if self.scaling.mean is not None:
             bias = bias - steps * np.einsum("d,dk->k", self.scaling.mean, codes)
-        return codes, np.array([codes.sum(axis=0, dtype=np.int32), steps, bias], np.float32)
+        column_terms = np.array([codes.sum(axis=0, dtype=np.int32), steps, bias], np.float32)
+        return _IntegerForm(codes, column_terms)

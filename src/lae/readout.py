@@ -1,7 +1,8 @@
 """The linear readout of every model: rows in, a ridge chosen, β out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -25,7 +26,11 @@ class Output(Linear):
 
     relative_ridge: float
     absolute_ridge: float
-    temperature: float
+    calibration: float | Callable[[], float]  # the temperature, or how to find it
+
+    @cached_property
+    def temperature(self) -> float:
+        return self.calibration() if callable(self.calibration) else self.calibration
 
 
 def row_ranks(start: int, stop: int) -> np.ndarray:
@@ -112,13 +117,17 @@ class Readout:
                 solution = system.solve(automatic)
             else:
                 solution = most_evident(system, automatic, self.effective_rows)
-            temperature = self._temperature(system, solution) if self.classify else 1.0
+        calibration: float | Callable[[], float] = 1.0
+        if self.classify:
+            # It can wait until probabilities are wanted, if the factor is small enough to keep.
+            calibrate = partial(self._temperature, system, solution)
+            calibration = calibrate if system.is_cheap_to_keep else calibrate()
         return Output(
             np.ascontiguousarray(solution.beta, np.float64),
             solution.intercept,
             solution.ridge / system.mean_diagonal,
             solution.ridge,
-            temperature,
+            calibration,
         )
 
     def _best_on_held_out(self, ridges: np.ndarray, fit_intercept: bool) -> float:

@@ -55,11 +55,11 @@ class System(ABC):
 
     def threads(self) -> AbstractContextManager[object]:
         """Small systems are solved on one thread."""
-        return borrowed_threads() if self._is_small else nullcontext()
+        return borrowed_threads() if len(self.right_side) < _SMALL else nullcontext()
 
     @property
-    def _is_small(self) -> bool:
-        return len(self.right_side) < _SMALL
+    def is_cheap_to_keep(self) -> bool:
+        return len(self.diagonal) < _SMALL
 
     def solve(self, ridge: float | np.ndarray, coupled: np.ndarray | None = None) -> Solution:
         """Solve with an absolute ridge.
@@ -90,7 +90,9 @@ class System(ABC):
             return np.full(len(H), min(1.0, H.width / self.weight))
         centred = H.values(solution.factor.dtype.type)
         centred -= self.h_mean.astype(centred.dtype)
-        return self._spread(solution, solution.factor, centred) + self.fit_intercept / self.weight
+        with self.threads():
+            spread = self._spread(solution, solution.factor, centred)
+        return spread + self.fit_intercept / self.weight
 
 
 def _solve(
@@ -137,7 +139,7 @@ class Primal(System):
             self._t_squares += n * t_mean**2
 
     def _matrix(self, dtype: type[np.floating]) -> np.ndarray:
-        if not self._is_small:  # a kept copy would double the memory
+        if not self.is_cheap_to_keep:  # a kept copy would double the memory
             return self._from_panels(dtype)
         if dtype not in self._kept:
             self._kept[dtype] = self._from_panels(dtype)

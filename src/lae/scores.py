@@ -43,7 +43,9 @@ class Linear:
         return found
 
     @cached_property
-    def _by_code_range(self) -> dict[tuple[float, float], tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _by_code_range(
+        self,
+    ) -> dict[tuple[float, float], tuple[np.ndarray, np.ndarray, np.ndarray]]:
         return {}
 
     def _intercept_from(self, offset: float) -> np.ndarray:

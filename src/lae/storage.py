@@ -4,7 +4,6 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from lae.network import Network
 from lae.readout import Output
 
 FORMAT_VERSION = 1
+_READOUT = ("beta", "intercept", "relative_ridge", "absolute_ridge", "temperature")
 
 
 def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
@@ -76,7 +76,7 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         "fitted": {k: v for k, v in vars(value).items() if k.endswith("_") and k[0] != "_"},
     }
     if isinstance(value, Network):
-        state["readout"] = asdict(value._output)
+        state["readout"] = {name: getattr(value._output, name) for name in _READOUT}
     return {"estimator": _encode(state, arrays)}
 
 
@@ -104,7 +104,7 @@ def _estimator(state: dict[str, Any]) -> BaseEstimator:
     estimator = estimator_class(**state["params"])
     vars(estimator).update(state["fitted"])
     if isinstance(estimator, Network):
-        estimator.restore(Output(**state["readout"]))
+        estimator.restore(Output(*(state["readout"][name] for name in _READOUT)))
     if isinstance(estimator, Layer) and state["fitted"]:
         estimator.prepare()
     return estimator

@@ -77,9 +77,8 @@ def results_folder(config: dict[str, Any]) -> str:
 
 def model_settings(config: dict[str, Any], name: str, n_hidden: int) -> dict[str, Any]:
     """The arguments of `make_model` for one job, but for its seed."""
-    n_dense = sum(kind != "ConvAutoencoderLayer" for kind, _ in MODELS[name].layers)
     return {
-        "n_hidden": [*[config["first_layer_nodes"]] * (n_dense - 1), n_hidden],
+        "n_hidden": [*[config["first_layer_nodes"]] * (MODELS[name].n_dense - 1), n_hidden],
         "precision": config["precision"],
         **config["settings"].get(name, {}),
     }
