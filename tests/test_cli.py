@@ -95,11 +95,26 @@ def glyph(digit, angle=0.0, width=2):
     return page.rotate(angle, Image.Resampling.BICUBIC)
 
 
-def test_photos_are_prepared_like_the_training_images(run, rng, tmp_path):
+@pytest.fixture
+def glyphs(rng):
     y = np.arange(300) % 10
-    X = np.array(
-        [like_mnist(glyph(d, rng.uniform(-12, 12), int(rng.integers(4))), (28, 28), 20) for d in y]
-    )
+    X = [like_mnist(glyph(d, rng.uniform(-12, 12), int(rng.integers(4))), (28, 28), 20) for d in y]
+    return np.array(X), y
+
+
+def test_evaluate_tells_the_training_pictures_from_photos(run, glyphs, rng, tmp_path):
+    (X, y), model = glyphs, tmp_path / "m.npz"
+    write_image_folder(tmp_path / "set/train", X, y)
+    write_image_folder(tmp_path / "set/test", [np.array(as_photo(x, rng)) for x in X[:20]], y[:20])
+    run("train", tmp_path / "set/train", "--model", "rf-c2elm", "--nodes", 300, "-o", model)
+    assert "(0 of 60 images)" in run("evaluate", model, tmp_path / "set/train")[1]
+    run("train", tmp_path / "set", "--model", "rf-c2elm", "--nodes", 300, "-o", model)
+    for folder in "set", "set/test":
+        assert "(0 of 20 images)" in run("evaluate", model, tmp_path / folder)[1]
+
+
+def test_photos_are_prepared_like_the_training_images(run, glyphs, rng, tmp_path):
+    X, y = glyphs
     model = lae.make_model("rf-c2elm", n_hidden=300, random_state=0).fit(X, y)
     assert model.ink_box_ == 20
     lae.save(model, tmp_path / "m.npz")

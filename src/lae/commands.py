@@ -119,10 +119,10 @@ def _unseen(model: Any, source: str) -> Samples:
     def is_training_set(samples: Samples) -> bool:
         return trained_on is not None and trained_on["checksum"] == samples.checksum()
 
-    # Training reads pictures as they are. Only other pictures are prepared as photos.
+    # Training reads pictures as they are. Any others, as in a test part, are prepared as photos.
     maybe_photos = getattr(model, "ink_box_", None) and Path(source).is_dir()
     parts = loader.read_parts(source, model.image_shape_) if trained_on and maybe_photos else None
-    if parts is None or not is_training_set(parts[0]):
+    if parts is None or parts[1] is not None or not is_training_set(parts[0]):
         parts = _read_for(model, source, _preparation(model))
     whole, test = parts[0], loader.if_labelled(parts[1])
     if test is not None:
