@@ -86,9 +86,10 @@ def fit(
 
 def choose_settings(who: str, data: str, nodes: int) -> dict[str, Any]:
     """On held-out rows: the quickest activation that costs little accuracy, at its best."""
-    if who in ACTIVATIONS:
-        grid = {"activation": ACTIVATIONS[who], "gain": (0.5, 1, 2), "alpha": (0.1, 10, 300)}
-    else:  # as many trials; our ridge sets itself
+    if who in ACTIVATIONS:  # 18 trials for everyone
+        gains = (0.5, 1, 2) if len(ACTIVATIONS[who]) > 1 else (0.35, 0.5, 0.7, 1, 1.4, 2)
+        grid = {"activation": ACTIVATIONS[who], "gain": gains, "alpha": (0.1, 10, 300)}
+    else:  # our ridge sets itself
         grid = {"activation": ("sigmoid", "relu6"), "gain": (0.5, 1, 2), "bias": (0.3, 1, 3)}
     X, y, X_held, y_held = _inputs(who, data)
     if data != "held-out":
