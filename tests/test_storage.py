@@ -100,7 +100,8 @@ def test_probabilities_do_not_depend_on_when_they_are_first_asked_for(digits, tm
     late.fit(X[:400], y[:400])
     expected = early.partial_fit(X[400:], y[400:]).predict_proba(X_test)
     late.partial_fit(X[400:], y[400:]).predict(X_test)
-    pickled = pickle.loads(pickle.dumps(late))
+    pickled = pickle.loads(stored := pickle.dumps(late))
+    assert b"Primal" not in stored  # the solver's matrices stay behind
     lae.save(late, tmp_path / "m.npz")
     for model in pickled, lae.load(tmp_path / "m.npz"), late:
         assert np.array_equal(model.predict_proba(X_test), expected)

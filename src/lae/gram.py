@@ -107,8 +107,8 @@ class Gram:
 
         def add_targets() -> None:
             targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]
-            accumulate(self.t_sum[None], share @ targets)
-            accumulate(self.t_squares[None], share @ np.square(targets))
+            accumulate(self.t_sum[None], np.matmul(share, targets))
+            accumulate(self.t_squares[None], np.matmul(share, np.square(targets)))
 
         indices = range(len(self.columns))
         tasks: list[Callable[[], None]] = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,7 +30,14 @@ class Output(Linear):
 
     @cached_property
     def temperature(self) -> float:
-        return self.calibration() if callable(self.calibration) else self.calibration
+        found = self.calibration() if callable(self.calibration) else self.calibration
+        vars(self)["calibration"] = found  # lets go of the factor
+        return found
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the temperature, and not the matrices that it comes from."""
+        temperature = self.temperature
+        return {**vars(self), "calibration": temperature}
 
 
 def row_ranks(start: int, stop: int) -> np.ndarray:

@@ -154,9 +154,9 @@ def _columns(layout: Layout, n_pixels: int | None) -> tuple[int | None, list[int
 
 
 def _byte_frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame | None:
-    """What `_frame` gives, in a third of its time, if every cell but the labels is a byte."""
+    """Three times as fast as `_frame`, but None unless every cell but the labels is a byte."""
     line_numbers: list[int] = []
-    names: list[str | None] = []
+    names: list[str] = []
 
     def filled_lines(file: TextIO) -> Iterator[str]:
         for number, line in islice(enumerate(file, 1), layout.first_line, None):
@@ -165,7 +165,7 @@ def _byte_frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame |
                 yield line
 
     def keep_name(cell: str) -> int:
-        names.append(cell.strip() or None)
+        names.append(cell.strip())
         return 0
 
     with _open(path) as file:
@@ -180,7 +180,7 @@ def _byte_frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame |
             )
         except ValueError:
             return None
-    if cells.shape[1] != layout.width or any('"' in name for name in names if name):
+    if cells.shape[1] != layout.width or any(not name or '"' in name for name in names):
         return None
     frame = pd.DataFrame(cells, line_numbers, copy=False)
     if label is not None:
