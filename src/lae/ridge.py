@@ -17,6 +17,10 @@ from lae.scores import Linear
 FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
+# Once glibc has freed a block, it recycles smaller ones, up to 32 MB (M_MMAP_THRESHOLD in
+# mallopt(3)). Until then each matrix faults in new pages, which doubles the time of a small solve.
+np.empty(31 * 2**20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Solution(Linear):
