@@ -130,7 +130,7 @@ def race() -> Iterator[Row]:
             yield {
                 **measure("cnn", width=width, epochs=epochs, seed=seed),
                 "who": "CNN",
-                "size": f"w = {width}, {epochs} epochs",
+                "size": f"w = {width}, {epochs} epoch{'s' * (epochs > 1)}",
             }
             yield {
                 **measure("fit", who="conv-lae", data="mnist", random_state=seed, **options),
