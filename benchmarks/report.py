@@ -194,12 +194,13 @@ def _race_means(rows: pd.DataFrame) -> pd.DataFrame:
 def plot(points: pd.DataFrame) -> Figure:
     figure, axes = new_axes("Training time (s)", "MNIST test error (%)")
     figure.set_size_inches(7.6, 4.6)
-    peer_markers = iter("1x+23")
-    for who, curve in points.sort_values("seconds").groupby("who", sort=False):
+    peer_markers = iter("osD^v")
+    curves = points.sort_values("seconds").groupby("who", sort=False)
+    for who, curve in sorted(curves, key=lambda item: item[0] not in MODEL_STYLES):  # ours first
         style = MODEL_STYLES.get(str(who)) or {
             "color": "#009E73" if who == "CNN" else "#888888",
             "marker": next(peer_markers),
-            "markersize": 8,
+            "markerfacecolor": "white",
             "linestyle": "--",
         }
         axes.plot(
