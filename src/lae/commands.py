@@ -120,20 +120,19 @@ def _unseen(model: Any, source: str) -> Samples:
         return trained_on is not None and trained_on["checksum"] == samples.checksum()
 
     # Training reads pictures as they are. Any others, as in a test part, are prepared as photos.
-    maybe_photos = getattr(model, "ink_box_", None) and Path(source).is_dir()
-    parts = loader.read_parts(source, model.image_shape_) if trained_on and maybe_photos else None
-    if parts is None or parts[1] is not None or not is_training_set(parts[0]):
-        parts = _read_for(model, source, _preparation(model))
-    whole, test = parts[0], loader.if_labelled(parts[1])
-    if test is not None:
-        return test
-    if trained_on and is_training_set(whole):
-        if trained_on["held_out"]:
-            return loader.split(whole, source)[1]
-        print(
-            "lae: the model was trained on these images: this is its training error",
-            file=sys.stderr,
-        )
+    seen = False
+    if trained_on and getattr(model, "ink_box_", None) and Path(source).is_dir():
+        whole, test = loader.read_parts(source, model.image_shape_)
+        seen = test is None and is_training_set(whole)
+    if not seen:
+        whole, test = _read_for(model, source, _preparation(model))
+        if (test := loader.if_labelled(test)) is not None:
+            return test
+        if not is_training_set(whole):
+            return whole
+    if model.training_set_["held_out"]:
+        return loader.split(whole, source)[1]
+    print("lae: the model was trained on these images: this is its training error", file=sys.stderr)
     return whole
 
 

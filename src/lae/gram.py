@@ -32,6 +32,11 @@ class Rows:
         weights = None if self.weights is None else self.weights[index]
         return type(self)(self.H[index], self.T[index], weights)
 
+    @property
+    def in_integers(self) -> bool:
+        """Whether HᵀH is an integer product."""
+        return self.H.is_bytes and self.weights is None
+
     def weights_or_ones(self) -> np.ndarray:
         return np.ones(len(self)) if self.weights is None else self.weights
 
@@ -79,8 +84,7 @@ class Gram:
             self._add_batch(rows[batch], np.subtract if remove else np.add)
 
     def _add_batch(self, rows: Rows, update: np.ufunc) -> None:
-        weights = rows.weights_or_ones()
-        in_integers = rows.H.is_bytes and rows.weights is None
+        weights, in_integers = rows.weights_or_ones(), rows.in_integers
         if not in_integers or self.weight + len(rows) > MAX_TERMS:
             for index, panel in enumerate(self.panels):  # one by one, to hold no second copy
                 self.panels[index] = panel.astype(np.float64, copy=False)
@@ -122,7 +126,7 @@ class Gram:
     def _factors(self, rows: Rows, columns: slice) -> tuple[np.ndarray, np.ndarray]:
         """Hᵀ with the rows' weights, and H, for some of the nodes."""
         H = rows.H.codes[:, columns]
-        if rows.H.is_bytes and rows.weights is None:
+        if rows.in_integers:
             return gram_factors(H)
         H = np.subtract(H, self.h_origin[columns], dtype=self.dtype)
         return H.T if rows.weights is None else H.T * rows.weights.astype(self.dtype), H

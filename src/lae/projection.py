@@ -75,10 +75,16 @@ class Projection:
 
     def __call__(self, X: Coded) -> Coded:
         """One tile of rows."""
+        return self._hidden(self._in_bytes_if_possible(X))
+
+    def _in_bytes_if_possible(self, X: Coded) -> Coded:
+        return X.as_bytes() if self._code_range and self._takes_bytes else X
+
+    def _hidden(self, X: Coded) -> Coded:
         dtype = float_type(self.precision)
         if self._code_range is None:
             return Coded(ACTIVATIONS[self.activation].in_place(self._float_sums(X, dtype)))
-        if self._takes_bytes and (X := X.as_bytes()).is_bytes:
+        if self._takes_bytes and X.is_bytes:
             # S(X)W is a rank-one correction of the raw bytes' product.
             pixels, weights = self._without_blanks(X.codes)
             codes = kernels.run(
@@ -93,9 +99,10 @@ class Projection:
 
     def scores(self, X: Coded, readout: Linear) -> np.ndarray:
         """`readout.scores(self(X))`, in one kernel where there is one."""
+        X = self._in_bytes_if_possible(X)
         one_kernel = self._has_one_kernel and integer.has_integer_kernel()
-        if not (one_kernel and self._code_range and (X := X.as_bytes()).is_bytes):
-            return readout.scores(self(X))
+        if not (one_kernel and self._code_range and X.is_bytes):
+            return readout.scores(self._hidden(X))
         pixels, weights = self._without_blanks(X.codes)
         digits, units, intercept = readout.in_digits(*self._code_range)
         return kernels.run(

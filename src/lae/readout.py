@@ -115,14 +115,14 @@ class Readout:
         system = system_of(self.stream.contents(), fit_intercept)
         nodes_per_row = len(system.diagonal) / self.effective_rows
         automatic = max(noise * nodes_per_row**1.5, 1e-9) * system.mean_diagonal
-        with system.threads():
-            if C is not None:
-                solution = system.solve(1 / C)
-            elif not isinstance(ridge, str):
-                solution = system.solve(np.multiply(ridge, system.mean_diagonal))
-            elif ridge == "auto":
-                solution = system.solve(automatic)
-            else:
+        if C is not None:
+            solution = system.solve(1 / C)
+        elif not isinstance(ridge, str):
+            solution = system.solve(np.multiply(ridge, system.mean_diagonal))
+        elif ridge == "auto":
+            solution = system.solve(automatic)
+        else:
+            with system.threads():  # once for all its solves
                 solution = most_evident(system, automatic, self.effective_rows)
         calibration: float | Callable[[], float] = 1.0
         if self.classify:

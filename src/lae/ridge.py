@@ -18,7 +18,7 @@ FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is tru
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
 # Once glibc has freed a block, it recycles smaller ones, up to 32 MB (M_MMAP_THRESHOLD in
-# mallopt(3)). Until then each matrix faults in new pages, which doubles the time of a small solve.
+# mallopt(3)). Until then each matrix faults in new pages: up to two fifths of a small fit.
 np.empty(31 * 2**20, np.uint8)
 
 
@@ -106,7 +106,7 @@ def _solve(
     definite: bool,
 ) -> tuple[np.ndarray, np.ndarray | None]:
     if definite:
-        # LAPACK directly: at a few hundred rows, SciPy's wrappers take as long as the work.
+        # LAPACK directly: at 200 rows, SciPy's wrappers add a sixth to each solve.
         potrf, potrs = linalg.get_lapack_funcs(("potrf", "potrs"), dtype=dtype)
         factor, failed = potrf(matrix(dtype), lower=True, overwrite_a=True, clean=False)
         if not failed:
