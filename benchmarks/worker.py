@@ -17,7 +17,6 @@ from benchmarks import inputs
 from benchmarks.peers import ACTIVATIONS, Peer
 from lae import integer
 from lae.parallel import parallel_map, slices, thread_count
-from lae.readout import row_ranks
 from lae.study.jobs import measured
 from lae.study.machine import machine
 from lae.study.self_taught import make_task
@@ -125,7 +124,7 @@ def stream(who: str, data: str, nodes: int) -> dict[str, Any]:
 def choose_ridge(who: str, data: str, nodes: int, **settings: Any) -> dict[str, Any]:
     model, (X, y, X_test, y_test) = _model(who, data, nodes, **settings), _inputs(who, data)
     if who in ACTIVATIONS:
-        held_out = row_ranks(0, len(X)) < 1 / 8  # the rows that lae holds out of 60,000
+        held_out = np.arange(len(X)) % 8 == 0  # about as many rows as lae judges by
         folds = PredefinedSplit(np.where(held_out, 0, -1))
         model = GridSearchCV(model, {"alpha": RIDGES * len(X) / 3}, cv=folds)
     else:

@@ -3,6 +3,7 @@ import struct
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 
 def idx_bytes(array):
@@ -24,3 +25,10 @@ def as_photo(image, rng):
     page.paste(Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC), corner)
     Image.fromarray(255 - np.asarray(page)).save(file := io.BytesIO(), "JPEG", quality=75)
     return Image.open(file)
+
+
+def colour_images(count, shape):
+    """Smooth like photographs, with channels that differ."""
+    noise = np.random.default_rng(0).normal(size=(count, *shape))
+    smooth = gaussian_filter(noise, (0, 1.5, 1.5, 0.7))
+    return (128 + 40 * smooth / smooth.std()).clip(0, 255).astype(np.uint8)

@@ -7,6 +7,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:the layers learn from the first 
 
 ESTIMATORS = [
     lae.ELMClassifier(50),
+    lae.ELMClassifier(50, precision="float64"),
     lae.ELMRegressor(50),
     lae.StackedClassifier(),
     lae.make_model("elm", n_hidden=40),
@@ -15,6 +16,7 @@ ESTIMATORS = [
     lae.AutoencoderLayer(20),
     lae.LocalAutoencoderLayer(20),
     lae.PatchLayer(20),
+    lae.TableLayer(20),
     lae.ConvAutoencoderLayer((2, 3)),
     lae.SoftmaxRegression(),
     # The checks' data are not pixels in [0, 1], which the default range rightly refuses.
@@ -23,13 +25,9 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    if hasattr(estimator, "fit_layers") and hasattr(estimator, "predict_proba"):
-        return {
-            "check_sample_weight_equivalence_on_dense_data": (
-                "probabilities are calibrated by leaving out one row at a time, "
-                "and a repeated row is never wholly left out"
-            )
-        }
+    classifiers = lae.ELMClassifier | lae.ImageClassifier
+    if isinstance(estimator, classifiers) and estimator.precision != "float64":
+        return {"check_sample_weight_equivalence_on_dense_data": "it asks for float64's accuracy"}
     if isinstance(estimator, lae.SoftmaxRegression):
         return {"check_class_weight_classifiers": "the report's softmax has no intercept to shift"}
     return {}

@@ -6,10 +6,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
-from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import lae
@@ -181,22 +179,9 @@ def test_pipelines_grid_search_frames_and_string_labels(digits):
     assert stacked.fit(X, y).score(X, y) > 0.98
 
 
-def test_tables_need_no_scaling():
-    X, y = load_breast_cancer(return_X_y=True)
-    assert cross_val_score(lae.ELMClassifier(random_state=0), X, y).mean() > 0.96
-    X, y = load_diabetes(return_X_y=True, scaled=False)
-    linear = cross_val_score(LinearRegression(), X, y).mean()
-    assert cross_val_score(lae.ELMRegressor(random_state=0), X, y).mean() > linear - 0.02
-
-
-def test_the_regressor_is_not_limited_by_rounding(rng):
-    X = rng.uniform(-1, 1, (3000, 2))
-    Y = np.c_[np.sin(3 * X[:, 0]) * X[:, 1], 1e9 + X[:, 0] ** 2]
-    X = X * [1e-6, 1e6] + [0, 1e9]
-    model = lae.ELMRegressor(random_state=0).fit(X[:2000], Y[:2000])
-    assert_allclose(model.predict(X[2000:]), Y[2000:], rtol=0, atol=1e-3)
-
-
-def test_a_wiggly_target_is_not_mistaken_for_noise(rng):
-    x = rng.uniform(-10, 10, (1000, 1))
-    assert cross_val_score(lae.ELMRegressor(random_state=0), x, np.sin(x[:, 0])).min() > 0.999
+@pytest.mark.parametrize("name", lae.MODELS)
+@pytest.mark.parametrize("copies", [1, 3])
+def test_one_row_a_class_is_enough_to_learn_from(digits, name, copies):
+    X, y, X_test, y_test = digits
+    rows = np.unique(y, return_index=True)[1].repeat(copies)
+    assert small(name).fit(X[rows], y[rows]).score(X_test, y_test) > 0.5

@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 from sklearn.decomposition import PCA
 
 import lae
@@ -83,14 +82,17 @@ def test_a_failed_save_leaves_the_old_file(digits, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-def test_a_released_pickle_predicts_and_learns_on(digits):
-    X, y, X_test, _ = digits
-    old = pickle.loads((STORED / "version1-elm.pickle").read_bytes())
-    new = clone(old).fit(X[:100], y[:100])
-    np.testing.assert_allclose(old.predict_proba(X_test), new.predict_proba(X_test), atol=0.02)
-    for model in old, new:
-        model.partial_fit(X[100:], y[100:])
-    np.testing.assert_allclose(old.predict_proba(X_test), new.predict_proba(X_test), atol=0.02)
+@pytest.mark.parametrize("name", ["elm", "regressor"])
+def test_a_released_pickle_answers_and_learns_on_as_it_did(digits, name):
+    X, y, X_test = digits[0], digits[1], digits[2][:50]
+    model = pickle.loads((STORED / f"version1-{name}.pickle").read_bytes())
+    stored, continued = np.load(STORED / "version1-pickle-answers.npz")[name]
+    if name == "regressor":
+        X, X_test = X[:, 3], X_test[:, 3]
+    answer = model.predict if name == "regressor" else model.predict_proba
+    np.testing.assert_allclose(answer(X_test), stored, atol=0.02)
+    model.partial_fit(X[100:], y[100:])
+    np.testing.assert_allclose(answer(X_test), continued, atol=0.02)
 
 
 def test_probabilities_do_not_depend_on_when_they_are_first_asked_for(digits, tmp_path):
@@ -99,9 +101,11 @@ def test_probabilities_do_not_depend_on_when_they_are_first_asked_for(digits, tm
     early.fit(X[:400], y[:400]).predict_proba(X_test)
     late.fit(X[:400], y[:400])
     expected = early.partial_fit(X[400:], y[400:]).predict_proba(X_test)
-    late.partial_fit(X[400:], y[400:]).predict(X_test)
+    unsolved = len(pickle.dumps(late.partial_fit(X[400:], y[400:])))
+    late.predict(X_test)
     pickled = pickle.loads(stored := pickle.dumps(late))
-    assert b"Primal" not in stored  # the solver's matrices stay behind
+    # Solving adds its answer to a pickle, and none of the solver's K × K matrices.
+    assert len(stored) - unsolved < 4 * 60**2
     lae.save(late, tmp_path / "m.npz")
     for model in pickled, lae.load(tmp_path / "m.npz"), late:
         assert np.array_equal(model.predict_proba(X_test), expected)

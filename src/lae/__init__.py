@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lae.layers import LocalAutoencoderLayer as LocalAutoencoderLayer
     from lae.layers import PatchLayer as PatchLayer
     from lae.layers import RandomLayer as RandomLayer
+    from lae.layers import TableLayer as TableLayer
     from lae.models import ImageClassifier as ImageClassifier
     from lae.models import make_model as make_model
     from lae.selftaught.autoencoder import SparseAutoencoder as SparseAutoencoder
@@ -32,6 +33,7 @@ _HOMES = {
     "LocalAutoencoderLayer": "layers",
     "PatchLayer": "layers",
     "RandomLayer": "layers",
+    "TableLayer": "layers",
     "ImageClassifier": "models",
     "make_model": "models",
     "SparseAutoencoder": "selftaught.autoencoder",

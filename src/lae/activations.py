@@ -16,7 +16,7 @@ def sigmoid(z: np.ndarray) -> np.ndarray:
 
 class Activation(NamedTuple):
     in_place: Callable[[np.ndarray], np.ndarray]
-    bounds: tuple[float, float] | None  # None: unbounded, so integers cannot carry it
+    bounds: tuple[float, float] | None  # None: it runs in floats
 
 
 ACTIVATIONS = {
@@ -24,4 +24,5 @@ ACTIVATIONS = {
     "tanh": Activation(lambda z: np.tanh(z, out=z), (-1, 1)),
     "relu": Activation(lambda z: np.maximum(z, 0, out=z), None),
     "relu6": Activation(lambda z: np.clip(z, 0, 6, out=z), (0, 6)),
+    "sine": Activation(lambda z: np.sin(z, out=z), None),
 }

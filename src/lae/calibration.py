@@ -1,22 +1,48 @@
-"""Turn a readout's scores into probabilities with one temperature."""
+"""Turn a readout's scores into probabilities: softmax((scores + offsets) / temperature)."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
+
+_SHARPNESS = np.exp([-3, 7])  # the least and most 1 / temperature
+_OFFSET_SPREAD = 10  # of a weak prior on the offsets, in log odds
 
 
-def fit_temperature(scores: np.ndarray, one_hot: np.ndarray, weights: np.ndarray) -> float:
-    """The T for which softmax(scores / T) best predicts rows that the scores have not seen."""
+def calibrate(
+    scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, n_rows: float, traits: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The temperature and offsets that best predict rows which the scores have not seen.
+
+    Offsets are a linear function of `traits`, of shape (classes, any). So a class with few rows
+    has no parameter of its own to fit to them.
+    """
+    by_class = np.ascontiguousarray(scores.T)
+    share, n_classes = weights / weights.sum(), len(by_class)
     # Platt's smoothing: without it, rows that are all right would claim certainty.
-    doubt = 1 / (len(scores) + 2)
-    wanted = (1 - doubt) * one_hot + doubt / one_hot.shape[1]
-    margins = scores - scores.max(axis=1, keepdims=True)
-    share = weights / weights.sum()
-    wanted_margin = np.einsum("n,nm,nm->", share, wanted, margins)
-    by_class = np.ascontiguousarray(margins.T, dtype=np.float32)
+    doubt = 1 / (n_rows + 2)
+    wanted = np.full(by_class.shape, doubt / n_classes)
+    wanted[classes, np.arange(len(classes))] += 1 - doubt
+    wanted *= share
+    wanted_score, wanted_share = np.vdot(wanted, by_class), wanted.sum(axis=1)
+    prior = 1 / (n_rows * _OFFSET_SPREAD**2 * n_classes)
 
-    def cross_entropy(log_temperature: float) -> float:
-        sharpness = float(np.exp(-log_temperature))
-        return share @ np.log(np.exp(sharpness * by_class).sum(axis=0)) - sharpness * wanted_margin
+    def cross_entropy(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        sharpness, shifts = np.exp(parameters[0]), traits @ parameters[1:]
+        odds = sharpness * by_class + shifts[:, None]
+        odds -= (top := odds.max(axis=0))
+        totals = np.exp(odds, out=odds).sum(axis=0)
+        odds *= share / totals
+        value = share @ (np.log(totals) + top) - sharpness * wanted_score - shifts @ wanted_share
+        by_shift = odds.sum(axis=1) - wanted_share + prior * shifts
+        gradient = [sharpness * (np.vdot(odds, by_class) - wanted_score), *by_shift @ traits]
+        return n_rows * (value + prior / 2 * shifts @ shifts), n_rows * np.array(gradient)
 
-    best = minimize_scalar(cross_entropy, bounds=(-7, 3), method="bounded", options={"xatol": 0.01})
-    return float(np.exp(best.x))
+    best = minimize(
+        cross_entropy,
+        [2, *[0] * traits.shape[1]],
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[np.log(_SHARPNESS), *[(None, None)] * traits.shape[1]],
+        options={"ftol": 1e-7, "gtol": 1e-3},
+    ).x
+    temperature = float(np.exp(-best[0]))
+    return temperature, temperature * traits @ best[1:]

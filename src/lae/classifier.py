@@ -10,25 +10,30 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from lae.coded import Coded
-from lae.images import as_rows, check_same_shape, resolve_shape
+from lae.images import rows_like_training, square_shape, training_rows
 from lae.labels import decision_values, row_weights
 from lae.layers.base import Lesson
 from lae.network import Network
+from lae.state import all_or_nothing, from_snapshot
 
 
 class NetworkClassifier(ClassifierMixin, Network):
     class_weight: dict[Any, float] | str | None
+    training_set_: dict[str, Any]  # set by `lae train`
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the layers and the readout afresh. X is (n, values) or (n, height, width[, c])."""
-        X, indices, weights = self._start(X, y, sample_weight)
-        return self._add_rows(X, indices, weights)._solved()
+        self._fit_readout(*self._start(X, y, sample_weight))
+        return self
 
+    @all_or_nothing
     def fit_layers(self, X: Any, y: Any) -> Self:
         """Learn only the layers, from a sample of all classes. `partial_fit` then adds rows."""
         self._start(X, y, None)
         return self
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add rows to the readout, which then equals that of one `fit` with the same layers.
 
@@ -42,22 +47,22 @@ class NetworkClassifier(ClassifierMixin, Network):
         if not hasattr(self, "_training"):
             if classes is None:
                 raise ValueError("the first call to partial_fit needs classes=")
-            return self._add_rows(*self._start(X, y, sample_weight, np.unique(classes)))
+            self._add_rows(*self._start(X, y, sample_weight, np.unique(classes)))
+            return self
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes={classes!r} differs from the first call's {self.classes_!r}")
-        X, found_shape = as_rows(X)
-        check_same_shape(found_shape, self.image_shape_)
-        X, y = validate_data(self, X, y, reset=False)
+        X, y = validate_data(self, rows_like_training(self, X), y, reset=False)
         indices = self._class_indices(y)
-        return self._add_rows(
+        self._add_rows(
             X, indices, row_weights(self.classes_, indices, self.class_weight, sample_weight)
         )
+        return self
 
     def _start(
         self, X: Any, y: Any, sample_weight: Any, declared: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         self._forget()
-        X, found_shape = as_rows(X)
+        X, shape = training_rows(X, getattr(self, "image_shape", None))
         X, y = validate_data(self, X, y)
         # The check is slow, and has nothing to say of whole numbers that repeat.
         if y.dtype.kind not in "iub" or len(np.unique(y)) > len(y) / 2:
@@ -71,8 +76,7 @@ class NetworkClassifier(ClassifierMixin, Network):
         if declared is not None:
             self._check_first_batch(indices)
         weights = row_weights(self.classes_, indices, self.class_weight, sample_weight)
-        stated_shape = getattr(self, "image_shape", None)
-        self.image_shape_ = resolve_shape(stated_shape, found_shape, X.shape[1])
+        self.image_shape_ = shape or square_shape(X.shape[1])
         lesson = Lesson(Coded(X), indices, weights, self.image_shape_)
         self._learn_layers(lesson, len(self.classes_), classify=True)
         return X, indices, weights
@@ -102,10 +106,12 @@ class NetworkClassifier(ClassifierMixin, Network):
         """Scores of shape (n, classes). For two classes, the second's lead, of shape (n,)."""
         return decision_values(self._scores(X))
 
+    @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
+    @from_snapshot
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities of shape (n, classes), calibrated on leave-one-out scores."""
         return softmax(self._scores(X) / self.temperature_, axis=1)
@@ -120,5 +126,5 @@ def warn_if_few(n_rows: int) -> None:
         warnings.warn(
             f"the layers learn from the first batch, which has only {n_rows} rows: "
             "call fit_layers on a larger sample first",
-            stacklevel=4,
+            stacklevel=5,
         )

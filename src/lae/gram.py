@@ -1,5 +1,6 @@
 """The one Gram accumulator: everything that a ridge regression needs to know of its rows."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -75,15 +76,11 @@ class Gram:
         self.t_squares = np.zeros(n_targets)
         self.weight = 0.0
 
-    @property
-    def is_rounded(self) -> bool:
-        return self.h_origin.dtype == np.uint8
-
-    def add(self, rows: Rows, remove: bool = False) -> None:
+    def add(self, rows: Rows) -> None:
         for batch in slices(len(rows), 2 * BATCH_ROWS):
-            self._add_batch(rows[batch], np.subtract if remove else np.add)
+            self._add_batch(rows[batch])
 
-    def _add_batch(self, rows: Rows, update: np.ufunc) -> None:
+    def _add_batch(self, rows: Rows) -> None:
         weights, in_integers = rows.weights_or_ones(), rows.in_integers
         if not in_integers or self.weight + len(rows) > MAX_TERMS:
             for index, panel in enumerate(self.panels):  # one by one, to hold no second copy
@@ -95,7 +92,7 @@ class Gram:
         lefts, rights = zip(*parallel_map(partial(self._factors, rows), self.columns), strict=True)
 
         def accumulate(total: np.ndarray, amount: np.ndarray) -> None:
-            update(total, amount, out=total)
+            np.add(total, amount, out=total)
 
         def add_block(i: int, j: int) -> None:  # small enough for its sums to stay in cache
             multiply = integer_product if in_integers else np.matmul
@@ -121,7 +118,7 @@ class Gram:
             *(partial(add_cross, i) for i in indices),
         ]
         parallel_map(lambda task: task(), tasks)
-        self.weight = update(self.weight, weights.sum())
+        self.weight += float(weights.sum())
 
     def _factors(self, rows: Rows, columns: slice) -> tuple[np.ndarray, np.ndarray]:
         """Hᵀ with the rows' weights, and H, for some of the nodes."""
@@ -141,10 +138,18 @@ def _origin(values: np.ndarray, float_types: tuple[type, ...]) -> np.ndarray:
 class RowStream:
     """Takes rows in batches of any size. Holds them while N < K, and only their sums after."""
 
+    _shares_gram = False
+
     def __init__(self) -> None:
         self.gram: Gram | None = None
         self.held: list[Rows] = []
         self._n_held = 0
+
+    def branch(self) -> Self:
+        """A stream that goes on from this one and leaves it as it is."""
+        twin = copy.copy(self)
+        twin.held, twin._shares_gram = list(self.held), self.gram is not None
+        return twin
 
     def add(self, rows: Rows) -> None:
         self.held.append(rows)
@@ -156,6 +161,8 @@ class RowStream:
     def flush(self) -> Gram:
         if self.gram is None:
             self.gram = Gram(self.held[0])
+        if self.held and self._shares_gram:
+            self.gram, self._shares_gram = copy.deepcopy(self.gram), False
         while self.held:
             group = [self.held.pop()]
             n_rows = len(group[0])
@@ -168,6 +175,12 @@ class RowStream:
 
     def contents(self) -> Gram | Rows:
         """The rows themselves if they are fewer than the nodes, and otherwise their sums."""
-        if self.gram is None and self._n_held < self.held[0].H.width:
-            return join(self.held)
+        if self.gram is None and self._n_held < _rows_worth_summing(self.held[0].H):
+            self.held = [join(self.held)] if len(self.held) > 1 else self.held
+            return self.held[0]
         return self.flush()
+
+
+def _rows_worth_summing(H: Coded) -> float:
+    """As many as the nodes, or for a small float32 system fewer: its rows would need float64."""
+    return H.width * (0.6 if H.codes.dtype == np.float32 and H.width < 1000 else 1)

@@ -7,27 +7,84 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from lae.looks import looks_planar
+
 Shape = tuple[int, ...]
 
 _SHORTEST_IMAGE = 64  # flat rows shorter than this may be a single line of pixels
 
 
-def as_rows(X: Any) -> tuple[Any, Shape | None]:
-    """Flatten (n, height, width[, channels]) to rows. Also returns the shape of one image."""
+def training_rows(X: Any, stated: Any = None) -> tuple[Any, Shape | None]:
+    """X as rows, with channels last. Also the shape of one image, if X or `stated` gives it."""
+    X = as_images(X, stated)
+    shape: Shape = getattr(X, "shape", ())
+    if len(shape) > 2:
+        return X.reshape(shape[0], prod(shape[1:])), shape[1:]
+    if stated is None or len(shape) < 2:
+        return X, None
+    if looks_planar(X, tuple(stated)):
+        height, width, channels = stated
+        raise ValueError(
+            "these rows hold one whole colour plane after another: reshape them to "
+            f"(n, {channels}, {height}, {width})"
+        )
+    return X, tuple(int(side) for side in stated)
+
+
+def as_images(X: Any, stated: Any) -> Any:
+    """X with any channels last. Flat rows stay flat, unless `stated` has its channels first."""
     if isinstance(X, (list, tuple)):
         X = np.asarray(X)
-    shape: Shape = getattr(X, "shape", ())
-    if len(shape) <= 2:
-        return X, None
+    shape: Shape = tuple(getattr(X, "shape", ()))
     if len(shape) > 4:
         raise ValueError(f"X must be (n, values) or (n, height, width[, channels]), not {shape}")
-    return np.asarray(X).reshape(shape[0], prod(shape[1:])), tuple(shape[1:])
+    if len(shape) < 2:
+        return X
+    if stated is not None:
+        check_stated_shape(stated, prod(shape[1:]))
+        stated = tuple(stated)
+        if len(shape) == 2 and upright(stated) != stated:
+            shape = (shape[0], *stated)
+    if len(shape) == 2:
+        return X
+    X = np.asarray(X).reshape(shape)
+    expected = stated and upright(stated)
+    if _has_channels_first(shape[1:], expected):
+        X = np.moveaxis(X, 1, 3)
+    check_same_shape(X.shape[1:], expected)
+    return X
+
+
+def _channel_axes(shape: Shape) -> tuple[bool, bool]:
+    """Whether the first axis could be the channels, and whether the last could."""
+    if len(shape) < 3:
+        return False, False
+    first, middle, last = shape
+    could_be_first = first in (1, 3) or first < min(middle, last)
+    could_be_last = last in (1, 3) or last <= min(first, middle) or (first > 4 and middle != last)
+    return could_be_first, could_be_last
+
+
+def upright(stated: Shape) -> Shape:
+    """A stated shape with its channels last."""
+    return (*stated[1:], stated[0]) if _channel_axes(stated) == (True, False) else stated
+
+
+def _has_channels_first(shape: Shape, expected: Shape | None) -> bool:
+    first, last = _channel_axes(shape)
+    if expected and len(shape) == 3:
+        return with_channels(expected) == (*shape[1:], shape[0]) != shape
+    if first and last:
+        raise ValueError(
+            f"images of shape {shape} could have their channels first or last: "
+            "state image_shape=(height, width, channels)"
+        )
+    return first
 
 
 def fitted_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
     """Validate X against the data that `estimator` was fitted on."""
-    X, shape = as_rows(X)
-    check_same_shape(shape, getattr(estimator, "image_shape_", None))
+    X = rows_like_training(estimator, X)
     # scikit-learn's validation takes longer than predicting one image, and bytes need none.
     plain_bytes = type(X) is np.ndarray and X.dtype == np.uint8 and len(X) > 0
     unnamed = not hasattr(estimator, "feature_names_in_")
@@ -36,27 +93,43 @@ def fitted_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
     return validate_data(estimator, X, reset=False)
 
 
-def check_same_shape(found: Shape | None, expected: Shape | None) -> None:
-    if found and expected and found != expected and with_channels(found) != with_channels(expected):
+def rows_like_training(estimator: BaseEstimator, X: Any) -> Any:
+    """X as rows in the layout that `estimator` was fitted on."""
+    X = np.asarray(X) if isinstance(X, (list, tuple)) else X
+    expected, stated = (getattr(estimator, name, None) for name in ("image_shape_", "image_shape"))
+    shape: Shape = tuple(getattr(X, "shape", ()))
+    if not expected:
+        return training_rows(X)[0]
+    if len(shape) > 2:
+        X = np.asarray(X)
+        if _has_channels_first(shape[1:], expected):
+            X = np.moveaxis(X, 1, 3)
+        check_same_shape(X.shape[1:], expected)
+        return X.reshape(shape[0], prod(expected))
+    if shape[1:] != (prod(expected),) or upright(expected) != expected:
+        return X
+    return training_rows(X, expected if stated is None else stated)[0]
+
+
+def check_same_shape(found: Shape, expected: Shape | None) -> None:
+    if expected and (len(found) > 3 or with_channels(found) != with_channels(expected)):
         raise ValueError(f"X holds images of shape {found}, but {tuple(expected)} is expected")
+
+
+def check_stated_shape(stated: Any, width: int) -> None:
+    if np.shape(stated) not in ((2,), (3,)) or min(stated) < 1 or prod(stated) != width:
+        raise ValueError(
+            f"image_shape must be (height, width[, channels]) with {width} values; got {stated!r}"
+        )
 
 
 def with_channels(shape: Shape) -> Shape:
     return (*shape, 1)[:3]
 
 
-def resolve_shape(stated: Any, found: Shape | None, width: int) -> Shape | None:
-    """The image shape that the user stated, or else the array's own, or else a square."""
-    if stated is None:
-        side = isqrt(width)
-        return found or ((side, side) if side**2 == width else None)
-    if np.shape(stated) not in ((2,), (3,)) or min(stated) < 1 or prod(stated) != width:
-        raise ValueError(
-            f"image_shape must be (height, width[, channels]) with {width} values; got {stated!r}"
-        )
-    shape = tuple(int(side) for side in stated)
-    check_same_shape(found, shape)
-    return shape
+def square_shape(width: int) -> Shape | None:
+    side = isqrt(width)
+    return (side, side) if side**2 == width else None
 
 
 def required_shape(shape: Shape | None, width: int) -> Shape:
@@ -74,29 +147,3 @@ def pixel_positions(shape: Shape) -> np.ndarray:
     height, width, _ = shape
     y, x, _ = np.indices(shape).reshape(3, -1)
     return np.column_stack([(y + 0.5) / height, (x + 0.5) / width])
-
-
-def ink_box(images: np.ndarray) -> int | None:
-    """If (n, height, width) images are prepared like MNIST's, the side of the box their ink fits.
-
-    That is: sparse light ink on a blank ground, of one size, with its mass near the centre.
-    """
-    images = images - images.min(axis=(1, 2), keepdims=True).astype(np.float64)
-    ink = images > 0.05 * images.max(axis=(1, 2), keepdims=True)
-    inked = ink.any(axis=(1, 2))
-    if not inked.any() or ink.mean() > 0.35:
-        return None
-    images, ink = images[inked], ink[inked]
-    extents, offsets = [], []
-    for other_axis in 2, 1:
-        covered, mass = ink.any(axis=other_axis), images.sum(axis=other_axis)
-        length = covered.shape[1]
-        extents.append(length - covered.argmax(axis=1) - covered[:, ::-1].argmax(axis=1))
-        offsets.append(np.abs(mass @ np.arange(length) / mass.sum(axis=1) / length - 0.5))
-    low, side, high = np.quantile(np.maximum(*extents), [0.25, 0.5, 0.75])
-    centred = np.median(np.maximum(*offsets)) < 0.06
-    return (
-        int(side)
-        if centred and high - low <= 0.1 * side and side <= min(images.shape[1:]) - 2
-        else None
-    )

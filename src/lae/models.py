@@ -1,7 +1,8 @@
 """The named image models."""
 
+import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
@@ -10,9 +11,10 @@ from lae import catalog, layers
 from lae.checks import check_choice, check_count, check_number
 from lae.classifier import NetworkClassifier
 from lae.coded import Precision
-from lae.images import ink_box, required_shape, with_channels
+from lae.images import required_shape, with_channels
 from lae.layers.base import Lesson, generator
-from lae.readout import Ridge
+from lae.looks import ink_box
+from lae.readout import Readout, Ridge
 from lae.warp import distorted
 
 
@@ -32,7 +34,7 @@ class ImageClassifier(NetworkClassifier):
         Any other settings of the layers: one dict for every layer that has them, or a dict a layer.
     ridge : "auto", "evidence", float or list of floats
         The readout's ridge, relative to the mean diagonal of HᵀH. "auto" follows K/N. "evidence"
-        maximises the marginal likelihood. A list is chosen from on held-out rows.
+        maximises the marginal likelihood. A list is chosen from by leave-one-out error.
     C : float or None
         The literature's absolute C, in β = (I/C + HᵀH)⁻¹HᵀT. It replaces `ridge`.
     fit_intercept : bool
@@ -44,7 +46,7 @@ class ImageClassifier(NetworkClassifier):
     precision : {"int8", "float32", "float64"}
         "int8" rounds activations to 7 bits and sums them exactly. "float64" is the textbook's.
     image_shape : (height, width[, channels]) or None
-        The shape of flat rows, if they are not square.
+        The shape of flat rows, if they are not square. (channels, height, width) is understood too.
     class_weight : dict, "balanced" or None
     random_state : int, RandomState, Generator or None
     verbose : bool
@@ -70,8 +72,6 @@ class ImageClassifier(NetworkClassifier):
     >>> model.score(X[1::2], y[1::2]) > 0.97
     True
     """
-
-    training_set_: dict[str, Any]  # set by `lae train`
 
     def __init__(
         self,
@@ -154,20 +154,21 @@ class ImageClassifier(NetworkClassifier):
             some = lesson.X.codes[:: max(1, len(lesson.X) // 64)]
             self.ink_box_ = ink_box(some.reshape(-1, *self.image_shape_[:2]))
 
-    def _add_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Self:
-        super()._add_rows(X, y, weights)
+    def _stream_all(
+        self, readout: Readout, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        self._stream(readout, X, y, weights)
         if self.n_copies:
             shape = required_shape(self.image_shape_, X.shape[1])
-            if not hasattr(self, "_bends_"):
-                self._bends_ = generator(self.random_state).spawn(1)[0]
+            earlier = getattr(self, "_bends_", None)
+            self._bends_ = copy.deepcopy(earlier) or generator(self.random_state).spawn(1)[0]
 
             def bend(batch: np.ndarray) -> np.ndarray:
                 images = distorted(batch.reshape(-1, *shape), self.distortion, self._bends_)
                 return images.reshape(batch.shape)
 
             for _ in range(self.n_copies):
-                self._stream(X, y, weights, bend)
-        return self
+                self._stream(readout, X, y, weights, bend)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,9 +1,10 @@
 """Layers followed by the readout: the training and prediction that all ELM models share."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,20 +15,42 @@ from tqdm import tqdm
 from lae.checks import check_choice, check_memory, check_number
 from lae.coded import Coded, float_type, stack
 from lae.gram import BATCH_ROWS, Rows
-from lae.images import Shape, fitted_rows, resolve_shape
+from lae.images import Shape, check_stated_shape, fitted_rows, upright
 from lae.layers.base import MAX_LEARNING_ROWS, Layer, Lesson, generator
 from lae.parallel import map_tiles, slices
-from lae.readout import SAMPLE_ROWS, Output, Readout, Ridge
+from lae.readout import Output, Readout, Ridge
+from lae.ridge import FLOAT32_RIDGE
+from lae.sample import SAMPLE_ROWS
+from lae.state import from_snapshot
 
 _NARROW = 2048  # nodes
 
 
 class _Training:
-    """The readout's sums and, once someone needs it, their solution."""
+    """The readout's sums, which never change, and their solution once someone needs it."""
 
     def __init__(self, readout: Readout | None, output: Output | None = None) -> None:
         self.readout = readout
         self.output = output
+        self._solving = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"readout": self.readout, "output": self.output}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _solving=threading.Lock())
+
+    def solved(self, solve: Callable[[Readout], Output]) -> Output:
+        if self.output is not None:
+            return self.output
+        with self._solving:
+            if self.output is None:
+                assert self.readout is not None
+                settled = self.readout.branch()
+                settled.stream.contents()  # adds the rows that were waiting for a full batch
+                self.readout = settled
+                self.output = solve(settled)
+            return self.output
 
 
 class Network(BaseEstimator):
@@ -52,6 +75,18 @@ class Network(BaseEstimator):
 
     def checked_layers(self) -> list[Any]:
         """New, unfitted layers, once every setting is known to be valid."""
+        self._check_ridge()
+        layers = self._new_layers()
+        for layer in layers:
+            if isinstance(layer, Layer):
+                layer.check_settings()
+        return layers
+
+    @property
+    def _lists_ridges(self) -> bool:
+        return self.C is None and np.size(self.ridge) > 1
+
+    def _check_ridge(self) -> None:
         if isinstance(self.ridge, str):
             check_choice("ridge, if not a number or a list,", self.ridge, ("auto", "evidence"))
         else:
@@ -59,11 +94,6 @@ class Network(BaseEstimator):
                 check_number("ridge", ridge, zero=True)
         if self.C is not None:
             check_number("C", self.C)
-        layers = self._new_layers()
-        for layer in layers:
-            if isinstance(layer, Layer):
-                layer.check_settings()
-        return layers
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") or name == "_training"]:
@@ -73,9 +103,7 @@ class Network(BaseEstimator):
         """Fit the layers one above the other, and start an empty readout."""
         layers, rng = self.checked_layers(), generator(self.random_state)
         for layer in layers:
-            seed = int(rng.integers(2**31))
-            if getattr(layer, "random_state", 0) is None:
-                layer.set_params(random_state=seed)
+            _seed(layer, int(rng.integers(2**31)))
         self._refuse_if_too_large(layers, lesson, n_targets)
         if lesson.weights is not None and not lesson.weights.all():
             if not lesson.weights.any():
@@ -91,15 +119,24 @@ class Network(BaseEstimator):
                 lesson = _passed_through(layers[depth - 1], lesson)
             if isinstance(layer, Layer):
                 if stated := getattr(layer, "image_shape", None):
-                    shape = resolve_shape(stated, None, lesson.X.width)
+                    check_stated_shape(stated, lesson.X.width)
+                    if upright(shape := tuple(stated)) != shape:
+                        raise ValueError(
+                            f"a stacked layer's image_shape has its channels last, not {shape}: "
+                            "give this one to the classifier"
+                        )
                     lesson = replace(lesson, image_shape=shape, positions=None)
                 layer.image_shape_ = lesson.image_shape
                 layer.learn(lesson)
             else:
                 layer.fit(lesson.X.values(), lesson.classes)
         self.layers_ = layers
-        choosing = not isinstance(self.ridge, str) and np.ndim(self.ridge) > 0
-        self._training = _Training(Readout(classify=classify, keep_sample=choosing))
+        readout = Readout(
+            n_targets if classify else None,
+            lists_ridges=self._lists_ridges,
+            n_direct=getattr(layers[-1], "n_direct_", 0) if layers else 0,
+        )
+        self._training = _Training(readout)
 
     def _refuse_if_too_large(self, layers: list[Any], lesson: Lesson, n_targets: int) -> None:
         n_rows, width = len(lesson.X), lesson.X.width
@@ -111,6 +148,8 @@ class Network(BaseEstimator):
             width = layer.output_width(width)
             float_size = np.dtype(float_type(layer.precision)).itemsize
             code_size = 1 if layer.precision == "int8" else float_size
+        if not isinstance(self.ridge, str) and np.min(self.ridge) < FLOAT32_RIDGE:
+            float_size = 8
         if n_rows >= width:  # a float64 triangle of sums, and the factor
             solving = (4.0 + float_size) * width**2
         else:
@@ -130,27 +169,35 @@ class Network(BaseEstimator):
             return self.n_features_in_
         return getattr(self.layers_[-1], "n_features_out_", 0)
 
-    def _add_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Self:
-        readout = self._training.readout
-        if readout is None:
+    def _add_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
+        if self._training.readout is None:
             raise ValueError("a saved model holds no training sums: call fit, not partial_fit")
-        width = self._width
-        if readout.stream.gram is None and readout.effective_rows + len(X) >= width:
+        self._check_ridge()
+        readout, width = self._training.readout.branch(), self._width
+        if self._lists_ridges and not readout.sample.keeps_hidden:
+            raise ValueError(
+                "this model kept no rows to choose among ridges with: set the list before the "
+                "first batch, or call fit"
+            )
+        if readout.stream.gram is None and readout.n_rows + len(X) >= width:
             check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
-        self._stream(X, y, weights)
-        return self
+        self._stream_all(readout, X, y, readout.relative_weights(weights, len(X)))
+        self._training = _Training(readout)
+
+    def _stream_all(
+        self, readout: Readout, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        self._stream(readout, X, y, weights)
 
     def _stream(
         self,
+        readout: Readout,
         X: np.ndarray,
         y: np.ndarray,
         weights: np.ndarray | None,
         alter: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
         """Pass the rows, or altered copies of them, through the layers into the readout."""
-        readout = self._training.readout
-        assert readout is not None
-        self._training.output = None
         # Threads wait for each other after a batch, which counts when the batch is narrow.
         batches = slices(len(X), BATCH_ROWS * (2 if 0 < self._width <= _NARROW else 1))
         for batch in (
@@ -158,11 +205,12 @@ class Network(BaseEstimator):
         ):
             H = self._hidden(alter(X[batch]) if alter else X[batch])
             rows = Rows(H, self._targets(y[batch]), None if weights is None else weights[batch])
-            readout.add(rows, is_copy=alter is not None)
+            readout.add(rows, None if alter else X[batch])
 
     def _hidden(self, X: np.ndarray) -> Coded:
         return _through(self.layers_, Coded(X if self.layers_ else X.astype(np.float64)))
 
+    @from_snapshot
     def _scores(self, X: Any) -> np.ndarray:
         output, layers = self._output, self.layers_
 
@@ -179,23 +227,19 @@ class Network(BaseEstimator):
         """Solved on demand, so that a run of `partial_fit` calls pays for one solve."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        training = self._training
-        if training.output is None:
-            assert training.readout is not None
-            training.output = training.readout.solve(
-                self.ridge, self.C, self._noise, self.fit_intercept
-            )
-        return training.output
+        return self._training.solved(
+            lambda readout: readout.solve(self.ridge, self.C, self._noise, self.fit_intercept)
+        )
 
-    def _solved(self) -> Self:
+    def _fit_readout(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
+        self._add_rows(X, y, weights)
+        assert self._training.readout is not None
+        self._training.readout.stream.contents()  # while the sums are ours alone: no copy is made
         _ = self._output
-        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         training = getattr(self, "_training", None)
-        return training is not None and (
-            training.readout is None or training.readout.effective_rows > 0
-        )
+        return training is not None and (training.readout is None or training.readout.n_rows > 0)
 
     def restore(self, output: Output) -> None:
         """Take the solved readout that `lae.load` read."""
@@ -211,23 +255,40 @@ class Network(BaseEstimator):
         return self._output.intercept
 
     @property
-    def ridge_(self) -> float:
-        """The ridge in use, relative to the mean diagonal of the Gram matrix."""
+    def ridge_(self) -> float | np.ndarray:
+        """The ridge in use, relative to the mean diagonal of HᵀH: an array if targets differ."""
         return self._output.relative_ridge
 
     @property
-    def C_(self) -> float:
+    def C_(self) -> float | np.ndarray:
         """The same ridge as the literature's C: β = (I/C + HᵀH)⁻¹HᵀT."""
-        return 1 / ridge if (ridge := self._output.absolute_ridge) else np.inf
+        with np.errstate(divide="ignore"):
+            return np.reciprocal(self._output.absolute_ridge)
 
     @property
     def W_(self) -> np.ndarray:
         """Input weights of the last layer. `layers_` holds every layer's."""
-        return self.layers_[-1].W_
+        return self._last_layer.W_
 
     @property
     def b_(self) -> np.ndarray:
-        return self.layers_[-1].b_
+        return self._last_layer.b_
+
+    @property
+    def _last_layer(self) -> Any:
+        if not self.layers_:
+            raise AttributeError("a model with no layers has no input weights")
+        return self.layers_[-1]
+
+
+def _seed(layer: Any, seed: int) -> None:
+    """Seed whatever has no seed in a layer, such as the steps of a pipeline."""
+    unseeded = [
+        name
+        for name, value in layer.get_params().items()
+        if value is None and name.rpartition("__")[2] == "random_state"
+    ]
+    layer.set_params(**{name: seed + index for index, name in enumerate(unseeded)})
 
 
 def _encoded(layers: list[Any], X: Coded) -> Coded:

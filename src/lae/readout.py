@@ -1,183 +1,193 @@
 """The linear readout of every model: rows in, a ridge chosen, β out."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, Literal
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.special import chdtrc
 
-from lae.calibration import fit_temperature
+from lae import migrations
+from lae.calibration import calibrate
 from lae.evidence import most_evident
-from lae.gram import Gram, Rows, RowStream, join
+from lae.gram import Rows, RowStream
 from lae.ridge import Solution, System, system_of
+from lae.sample import Observations, RowSample
 from lae.scores import Linear
 
 Ridge = float | Sequence[float] | Literal["auto", "evidence"]
 
-SAMPLE_ROWS = 8192  # at most this many rows are kept, to calibrate and to choose a ridge
-_GOLDEN = (5**0.5 - 1) / 2
-_HELD_OUT_SHARE = 0.2
+_WEIGHT_RANGE = 1e20  # either way from the first weights' largest; float32 sums hold no more
+_UNEVEN = 2  # classes are uneven if one has over this many times another's rows, or weight
+_LEVERAGE_ROWS = 2000
 
 
 @dataclass(frozen=True)
 class Output(Linear):
-    """A solved readout."""
+    """A solved readout. The ridges are arrays if each target has its own."""
 
-    relative_ridge: float
-    absolute_ridge: float
-    calibration: float | Callable[[], float]  # the temperature, or how to find it
+    relative_ridge: float | np.ndarray
+    absolute_ridge: float | np.ndarray
+    temperature: float
 
-    @cached_property
-    def temperature(self) -> float:
-        found = self.calibration() if callable(self.calibration) else self.calibration
-        vars(self)["calibration"] = found  # lets go of the factor
-        return found
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the temperature, and not the matrices that it comes from."""
-        temperature = self.temperature
-        return {**vars(self), "calibration": temperature}
-
-
-def row_ranks(start: int, stop: int) -> np.ndarray:
-    """frac(i·φ) for each row i: spread evenly, and out of step with sorted or repeating labels."""
-    return np.arange(start, stop) * _GOLDEN % 1
-
-
-class RowSample:
-    """An even sample of a stream of unknown length, the same however the stream is batched.
-
-    Rows whose rank is below a threshold are kept, and it halves when they are too many.
-    """
-
-    def __init__(self) -> None:
-        self.parts: list[tuple[Rows, np.ndarray]] = []
-        self.threshold = 1.0
-        self.n_seen = self.n_kept = 0
-
-    def add(self, rows: Rows) -> None:
-        ranks = row_ranks(self.n_seen, self.n_seen + len(rows))
-        self.n_seen += len(rows)
-        self._keep(rows, ranks)
-        while self.n_kept > SAMPLE_ROWS:
-            self.threshold /= 2
-            parts, self.parts, self.n_kept = self.parts, [], 0
-            while parts:
-                self._keep(*parts.pop(0))
-
-    def _keep(self, rows: Rows, ranks: np.ndarray) -> None:
-        if (kept := ranks < self.threshold).any():
-            self.parts.append((rows, ranks) if kept.all() else (rows[kept], ranks[kept]))
-            self.n_kept += int(kept.sum())
-
-    def rows(self, low: float = 0, high: float = 1) -> Rows:
-        if low <= 0 and high >= self.threshold:
-            return join([rows for rows, _ in self.parts])
-        return join([rows[(low <= ranks) & (ranks < high)] for rows, ranks in self.parts])
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrations.output_state(state))
 
 
 class Readout:
     """Accumulates rows, and solves for β at any point of the stream."""
 
-    def __init__(self, *, classify: bool, keep_sample: bool) -> None:
-        self.classify = classify
+    def __init__(self, n_classes: int | None, *, lists_ridges: bool, n_direct: int = 0) -> None:
+        """`n_classes` is None in a regression. `n_direct` is as in `System`."""
+        self.classify, self.n_direct = n_classes is not None, n_direct
         self.stream = RowStream()
-        self.sample = RowSample() if classify or keep_sample else None
-        self._weight_sum = self._weight_squares = 0.0
-        self._weights_are_counts = True
+        self.sample = RowSample(n_classes or 1, keeps_hidden=self.classify or lists_ridges)
+        self.n_rows = 0  # distorted copies included
+        self.weight_unit: float | None = None
 
-    def add(self, rows: Rows, is_copy: bool = False) -> None:
-        """Distorted copies train the readout, but do not stand for the data in the sample."""
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrations.readout_state(state))
+
+    def branch(self) -> Self:
+        """A readout that goes on from this one and leaves it as it is."""
+        twin = copy.copy(self)
+        twin.stream, twin.sample = self.stream.branch(), copy.copy(self.sample)
+        return twin
+
+    def relative_weights(self, weights: np.ndarray | None, n_rows: int) -> np.ndarray | None:
+        """Weights as `add` takes them: in units of the largest of the first ones."""
+        if weights is None:
+            weights = np.broadcast_to(1.0, n_rows)
+        self.weight_unit = self.weight_unit or float(weights.max())
+        if weights.min() == weights.max() == self.weight_unit > 0:
+            return None
+        weights = weights / (self.weight_unit or 1)
+        if weights.max() > _WEIGHT_RANGE:
+            raise ValueError(f"these weights are over {_WEIGHT_RANGE:g} times the first batch's")
+        return np.where(weights < 1 / _WEIGHT_RANGE, 0, weights)
+
+    def add(self, rows: Rows, inputs: np.ndarray | None) -> None:
+        """Distorted copies have no `inputs`: they train the readout, but are not sampled."""
         if rows.weights is not None:
-            rows = rows[rows.weights > 0]
-        if not len(rows):
-            return
-        weights = rows.weights_or_ones()
-        self._weight_sum += weights.sum()
-        self._weight_squares += np.square(weights).sum()
-        self._weights_are_counts &= bool((weights % 1 == 0).all())
-        self.stream.add(rows)
-        if self.sample is not None and not is_copy:
-            self.sample.add(rows)
-
-    @property
-    def effective_rows(self) -> float:
-        """Whole weights count repeated rows. Other weights give Kish's effective sample size."""
-        if self._weights_are_counts:
-            return self._weight_sum
-        return self._weight_sum**2 / self._weight_squares
+            kept = rows.weights > 0
+            if not kept.all():
+                rows, inputs = rows[kept], None if inputs is None else inputs[kept]
+            if (rows.weights_or_ones() == 1).all():
+                rows = replace(rows, weights=None)
+        if len(rows):
+            self.n_rows += len(rows)
+            self.stream.add(rows)
+            if inputs is not None:
+                self.sample.add(rows, inputs)
 
     def solve(self, ridge: Ridge, C: float | None, noise: float, fit_intercept: bool) -> Output:
         """`ridge="auto"` is the relative ridge noise × (K / N)^1.5; see docs/methods.md."""
-        if C is None and not isinstance(ridge, str) and np.ndim(ridge):
-            ridge = self._best_on_held_out(np.ravel(ridge), fit_intercept)
-        system = system_of(self.stream.contents(), fit_intercept)
-        nodes_per_row = len(system.diagonal) / self.effective_rows
+        system = system_of(self.stream.contents(), fit_intercept, self.n_direct)
+        unit, n_targets = self.weight_unit or 1, len(system.t_squares)
+        seen = self.sample.observations() if self.sample.parts else None
+        n_rows = self.n_rows * (seen.effective_size / self.sample.n_seen.sum() if seen else 1)
+        nodes_per_row = len(system.diagonal) / n_rows
         automatic = max(noise * nodes_per_row**1.5, 1e-9) * system.mean_diagonal
+        each_target = not self.classify and n_targets > 1
         if C is not None:
-            solution = system.solve(1 / C)
+            solutions = [system.solve(1 / C / unit)]
         elif not isinstance(ridge, str):
-            solution = system.solve(np.multiply(ridge, system.mean_diagonal))
+            ridges = np.ravel(ridge) * system.mean_diagonal
+            solutions = self._best_left_out(system, ridges, seen, each_target)
         elif ridge == "auto":
-            solution = system.solve(automatic)
+            solutions = [system.solve(automatic)]
         else:
-            with system.threads():  # once for all its solves
-                solution = most_evident(system, automatic, self.effective_rows)
-        calibration: float | Callable[[], float] = 1.0
+            solutions = most_evident(system, automatic, n_rows, each_target)
+        beta, intercept, absolute = _combined(solutions)
+        temperature = 1.0
         if self.classify:
-            # It can wait until probabilities are wanted, if the factor is small enough to keep.
-            calibrate = partial(self._temperature, system, solution)
-            calibration = calibrate if system.is_cheap_to_keep else calibrate()
+            assert seen is not None
+            to_the_letter = C is not None or not fit_intercept
+            with system.threads():
+                temperature, offsets = _calibrated(system, solutions[0], seen, not to_the_letter)
+            intercept = intercept + offsets
+        beta = np.ascontiguousarray(beta, np.float64)
         return Output(
-            np.ascontiguousarray(solution.beta, np.float64),
-            solution.intercept,
-            solution.ridge / system.mean_diagonal,
-            solution.ridge,
-            calibration,
+            beta, intercept, absolute / system.mean_diagonal, absolute * unit, temperature
         )
 
-    def _best_on_held_out(self, ridges: np.ndarray, fit_intercept: bool) -> float:
-        assert self.sample is not None
-        if self.sample.n_seen < 5:
-            raise ValueError(f"choosing a ridge needs 5 rows, not {self.sample.n_seen} sample(s)")
-        held_out = self.sample.rows(high=_HELD_OUT_SHARE)
+    def _best_left_out(
+        self, system: System, ridges: np.ndarray, seen: Observations | None, each_target: bool
+    ) -> list[Solution]:
+        """The ridge with the fewest wrong labels, then the least squared error."""
+        if len(ridges) == 1:
+            return [system.solve(ridges[0])]
+        if seen is None or self.sample.n_seen.sum() < 5:
+            n_rows = self.sample.n_seen.sum()
+            raise ValueError(f"choosing a ridge needs 5 rows, not {n_rows} sample(s)")
 
-        def best(rest: Gram | Rows) -> float:
-            system = system_of(rest, fit_intercept)
-            return min(
-                ridges, key=lambda r: self._loss(system.solve(r * system.mean_diagonal), held_out)
-            )
+        def losses(ridge: float) -> np.ndarray:
+            some, scores = _left_out(system, system.solve(ridge), seen)
+            weights = some.weight_in_stream
+            wrong = weights @ (scores.argmax(axis=1) != some.classes) if self.classify else 0
+            squares = weights @ np.square(scores - some.rows.T)
+            return np.array([[wrong, s] for s in (squares if each_target else [squares.sum()])])
 
-        if self.sample.threshold == 1 and self.sample.n_seen < held_out.H.width:
-            return best(self.sample.rows(low=_HELD_OUT_SHARE))
-        gram = self.stream.flush()
-        gram.add(held_out, remove=True)
-        try:
-            return best(gram)
-        finally:
-            gram.add(held_out)
+        table = np.stack([losses(ridge) for ridge in ridges], axis=1)
+        chosen = [ridges[np.lexsort(target.T[::-1])[0]] for target in table]
+        solved = {ridge: system.solve(ridge) for ridge in set(chosen)}
+        return [solved[ridge] for ridge in chosen]
 
-    def _loss(self, solution: Solution, rows: Rows) -> tuple[float, float]:
-        """Wrong labels first, then squared error."""
-        scores, weights = solution.scores(rows.H), rows.weights_or_ones()
-        wrong = weights @ (scores.argmax(axis=1) != rows.T.argmax(axis=1)) if self.classify else 0
-        return wrong, weights @ np.square(scores - rows.T).sum(axis=1)
 
-    def _temperature(self, system: System, solution: Solution) -> float:
-        """Calibrate on leave-one-out scores, which follow from the fit and its leverages."""
-        assert self.sample is not None
-        rows = self.sample.rows()
-        if self.sample.n_seen >= 4 * rows.H.width:
-            # Leverages are small here, so the mean of a few serves for all.
-            few = rows.H[:: max(1, len(rows) // 64)]
-            leverages = system.leverages(solution, few).mean()
-        else:
-            rows = self.sample.rows(high=self.sample.threshold * 2000 / len(rows))
-            leverages = system.leverages(solution, rows.H)
-        weights = rows.weights_or_ones()
-        residuals = rows.T - solution.scores(rows.H)
-        left_out = rows.T - residuals / np.maximum(1 - weights * leverages, 1e-6)[:, None]
-        if solution.factor is None and rows.H.width >= self.sample.n_seen - 1:
-            return 1.0  # an exact fit leaves no residual to learn from
-        return fit_temperature(left_out, rows.T, weights)
+def _combined(solutions: list[Solution]) -> tuple[np.ndarray, np.ndarray, float | np.ndarray]:
+    """β, the intercept and the absolute ridge, from one solution or from each target's own."""
+    if len(solutions) == 1:
+        return solutions[0].beta, solutions[0].intercept, solutions[0].ridge
+    return (
+        np.column_stack([each.beta[:, target] for target, each in enumerate(solutions)]),
+        np.array([each.intercept[target] for target, each in enumerate(solutions)]),
+        np.array([each.ridge for each in solutions]),
+    )
+
+
+def _class_traits(seen: Observations) -> np.ndarray:
+    """Logarithms of the classes' sizes, and of their rows' mean weights, where they are uneven."""
+    n_classes = seen.rows.T.shape[1]
+    sizes = np.bincount(seen.classes, seen.independent * seen.stands_for, n_classes)
+    totals, present = np.bincount(seen.classes, seen.weight_in_stream, n_classes), sizes > 0
+    traits = np.zeros((n_classes, 2))
+    traits[present] = np.log([sizes[present], totals[present] / sizes[present]]).T
+    traits[present] -= traits[present].mean(axis=0)
+    spans = np.ptp(traits, axis=0)
+    uneven = spans > np.log(_UNEVEN) + 1e-9
+    # A small sample of even classes is often uneven by chance: Pearson's test tells.
+    uneven[0] &= (
+        chdtrc(present.sum() - 1, sizes[present].var() / sizes[present].mean() * present.sum())
+        < 1e-3
+    )
+    return traits[:, uneven] / spans[uneven]
+
+
+def _left_out(
+    system: System, solution: Solution, seen: Observations
+) -> tuple[Observations, np.ndarray]:
+    """Some rows, and the scores that each would get from a fit without it."""
+    alike = np.ptp(seen.weight_of_one) < 1e-9 and not _class_traits(seen).size
+    if alike and seen.effective_size >= max(4 * seen.rows.H.width, _LEVERAGE_ROWS):
+        # Leverages are small and alike here, so the mean of a few serves for all.
+        few = seen.rows.H[:: max(1, len(seen.rows) // 64)]
+        leverages = system.leverages(solution, few).mean()
+    else:
+        seen = seen.thinned(_LEVERAGE_ROWS)
+        leverages = system.leverages(solution, seen.rows.H)
+    residuals = seen.rows.T - solution.scores(seen.rows.H)
+    slack = (1 - seen.weight_of_one * leverages)[:, None]
+    # A row that is fitted exactly leaves no residual to learn from, and counts as unforeseen.
+    guessed = seen.rows.T - residuals / np.maximum(slack, 1e-9)
+    return seen, np.where(slack > 1e-9, guessed, system.t_mean)
+
+
+def _calibrated(
+    system: System, solution: Solution, seen: Observations, with_offsets: bool
+) -> tuple[float, np.ndarray]:
+    traits = _class_traits(seen)[:, : None if with_offsets else 0]
+    if solution.factor is None and seen.rows.H.width >= len(seen.rows) - 1:
+        return 1.0, np.zeros(len(traits))  # an exact fit
+    some, scores = _left_out(system, solution, seen)
+    return calibrate(scores, some.classes, some.weight_in_stream, seen.effective_size, traits)

@@ -6,46 +6,37 @@ import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
-from lae.checks import check_number
 from lae.classifier import NetworkClassifier, warn_if_few
 from lae.coded import Coded, Precision
 from lae.labels import checked_weights
-from lae.layers import RandomLayer
+from lae.layers import TableLayer
 from lae.layers.base import Lesson
 from lae.network import Network
 from lae.readout import Ridge
+from lae.state import all_or_nothing, from_snapshot
 
 
 class _TableNetwork(Network):
-    n_hidden: int
+    n_hidden: int | None
     activation: str
     gain: float
     precision: Precision
 
     def _new_layers(self) -> list[Any]:
         return [
-            RandomLayer(
-                self.n_hidden,
-                activation=self.activation,
-                gain=self.gain,
-                bias=1.5 * self.gain,
-                scaling="columns",
-                precision=self.precision,
+            TableLayer(
+                self.n_hidden, activation=self.activation, gain=self.gain, precision=self.precision
             )
         ]
 
-    def checked_layers(self) -> list[Any]:
-        check_number("gain", self.gain)  # the bias is derived from it
-        return super().checked_layers()
-
 
 class ELMClassifier(_TableNetwork, NetworkClassifier):
-    """One random layer on standardised columns, and a ridge readout.
+    """A `TableLayer` and a ridge readout. Columns need no scaling.
 
     Parameters
     ----------
     n_hidden, activation, gain, precision, random_state
-        As in `RandomLayer`.
+        As in `TableLayer`.
     ridge : "evidence", "auto", float or list of floats
         The default picks the ridge under which the targets are most likely. See `ImageClassifier`.
     C, fit_intercept, class_weight, verbose
@@ -54,14 +45,14 @@ class ELMClassifier(_TableNetwork, NetworkClassifier):
 
     def __init__(
         self,
-        n_hidden: int = 500,
+        n_hidden: int | None = None,
         *,
-        activation: str = "sigmoid",
-        gain: float = 1.0,
+        activation: str = "sine",
+        gain: float = 0.8,
         ridge: Ridge = "evidence",
         C: float | None = None,
         fit_intercept: bool = True,
-        precision: Precision = "int8",
+        precision: Precision = "float32",
         class_weight: dict[Any, float] | str | None = None,
         random_state: Any = None,
         verbose: bool = False,
@@ -79,14 +70,17 @@ class ELMClassifier(_TableNetwork, NetworkClassifier):
 
 
 class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
-    """`ELMClassifier` for one or several real targets. It computes in float64 by default."""
+    """`ELMClassifier` for one or several real targets, each with its own ridge.
+
+    Its defaults are float64 and the sigmoid, which together follow a curve of any shape closely.
+    """
 
     def __init__(
         self,
-        n_hidden: int = 500,
+        n_hidden: int | None = None,
         *,
         activation: str = "sigmoid",
-        gain: float = 1.0,
+        gain: float = 1.4,
         ridge: Ridge = "evidence",
         C: float | None = None,
         fit_intercept: bool = True,
@@ -104,25 +98,31 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
         self.random_state = random_state
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn afresh from X of shape (n, columns) and y of shape (n,) or (n, targets)."""
-        return self._add_rows(*self._start(X, y, sample_weight))._solved()
+        self._fit_readout(*self._start(X, y, sample_weight))
+        return self
 
+    @all_or_nothing
     def fit_layers(self, X: Any, y: Any) -> Self:
         """Learn only the columns' scales, from a typical sample. `partial_fit` then adds rows."""
         self._start(X, y, None)
         return self
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows. Unless `fit` or `fit_layers` came first, the first batch sets the scales."""
         if not hasattr(self, "_training"):
             X, y, weights = self._start(X, y, sample_weight)
             warn_if_few(len(X))
-            return self._add_rows(X, y, weights)
+            self._add_rows(X, y, weights)
+            return self
         X, y = validate_data(self, X, y, reset=False, multi_output=True, y_numeric=True)
         if y[0].size != np.prod(self.target_shape_):
             raise ValueError(f"y has rows of shape {y.shape[1:]}, not {self.target_shape_}")
-        return self._add_rows(X, y, checked_weights(sample_weight, len(X)))
+        self._add_rows(X, y, checked_weights(sample_weight, len(X)))
+        return self
 
     def _start(
         self, X: Any, y: Any, sample_weight: Any
@@ -137,5 +137,6 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
     def _targets(self, y: np.ndarray) -> np.ndarray:
         return y.astype(np.float64).reshape(len(y), -1)
 
+    @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
         return self._scores(X).reshape(-1, *self.target_shape_)

@@ -12,7 +12,7 @@ import numpy as np
 from lae.catalog import DATASETS
 from lae.data import idx, named, npz, pictures, table
 from lae.data.samples import Parts, Samples
-from lae.images import Shape, resolve_shape
+from lae.images import Shape, square_shape
 
 TEST_SHARE = 0.2
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz")
@@ -108,7 +108,7 @@ def _as_images(samples: Samples, stated: Shape | None, source: object) -> Sample
     if stated is not None and prod(stated) != width:
         found = X.shape[1:] if X.ndim > 2 or isqrt(width) ** 2 != width else (isqrt(width),) * 2
         raise ValueError(f"{source} holds images of shape {found}, but {tuple(stated)} is expected")
-    shape = resolve_shape(stated, X.shape[1:] if X.ndim > 2 else None, width)
+    shape = stated or (X.shape[1:] if X.ndim > 2 else square_shape(width))
     return Samples(X.reshape(len(X), *(shape or (width,))), samples.y)
 
 

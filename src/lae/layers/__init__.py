@@ -4,6 +4,7 @@ from lae.layers.conv import ConvAutoencoderLayer
 from lae.layers.learned import AutoencoderLayer, LocalAutoencoderLayer
 from lae.layers.patch import PatchLayer
 from lae.layers.random import RandomLayer
+from lae.layers.table import TableLayer
 
 __all__ = [
     "AutoencoderLayer",
@@ -11,4 +12,5 @@ __all__ = [
     "LocalAutoencoderLayer",
     "PatchLayer",
     "RandomLayer",
+    "TableLayer",
 ]

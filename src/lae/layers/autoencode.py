@@ -44,12 +44,14 @@ class Autoencoder:
         stream = RowStream()
         for batch in slices(len(rows), BATCH_ROWS):
             stream.add(self._rows(encoder, X[rows[batch]]))
+        # Centring would leave nothing of a class that has one row, or copies of one.
+        centre = any((X.codes[row] != X.codes[rows[0]]).any() for row in rows)
         if fields is None:
-            system = system_of(stream.contents(), fit_intercept=True)
+            system = system_of(stream.contents(), centre)
             solution = system.solve(self.ridge * system.mean_diagonal)
             return solution.beta.T, solution.ridge
         # Solving with the coupling between fields removed solves each field on its own.
-        system = system_of(stream.flush(), fit_intercept=True)
+        system = system_of(stream.flush(), centre)
         same_field = fields.of_node[:, None] == fields.of_node
         mean_diagonals = same_field @ system.diagonal / same_field.sum(axis=1)
         mean_diagonals[mean_diagonals == 0] = system.mean_diagonal

@@ -12,11 +12,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lae.activations import ACTIVATIONS
 from lae.checks import check_choice, check_count, check_memory, check_number
 from lae.coded import PRECISIONS, Coded, Precision, float_type
-from lae.images import Shape, as_rows, fitted_rows, pixel_positions, required_shape, resolve_shape
+from lae.images import (
+    Shape,
+    fitted_rows,
+    pixel_positions,
+    required_shape,
+    square_shape,
+    training_rows,
+)
 from lae.integer import round_weights
 from lae.parallel import TILE_ROWS, parallel_map, slices
 from lae.projection import Projection, Scaling
 from lae.scores import Linear
+from lae.state import all_or_nothing, from_snapshot
 
 MAX_LEARNING_ROWS = 60_000  # layers learn from a sample of at most about this size
 PROBE_ROWS = 1024  # enough to measure a mean or a spread to 3%
@@ -113,10 +121,11 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def check_settings(self) -> None:
         check_choice("precision", self.precision, PRECISIONS)
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the layer from rows or images X. Only layers that work by class use y."""
         self.check_settings()
-        X, found_shape = as_rows(X)
+        X, shape = training_rows(X, getattr(self, "image_shape", None))
         classes = None
         if self.needs_classes:
             X, y = validate_data(self, X, y)
@@ -125,11 +134,11 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         else:
             X = validate_data(self, X)
         check_memory(self.memory_needed(*X.shape), type(self).__name__)
-        stated_shape = getattr(self, "image_shape", None)
-        self.image_shape_ = resolve_shape(stated_shape, found_shape, X.shape[1])
+        self.image_shape_ = shape or square_shape(X.shape[1])
         self.learn(Lesson(Coded(X), classes, image_shape=self.image_shape_))
         return self
 
+    @from_snapshot
     def transform(self, X: Any) -> np.ndarray:
         """The activations, of shape (n, n_features_out_)."""
         check_is_fitted(self, "n_features_out_")
@@ -208,8 +217,8 @@ class DenseLayer(Layer):
             return Scaling(self._per_row, mean)
         values -= mean
         spread = np.sqrt(np.average(np.square(values, out=values), axis=0, weights=lesson.weights))
-        constant = spread <= 1e-13 * np.abs(mean)
-        return Scaling(False, mean, np.where(constant, np.maximum(np.abs(mean), 1), spread))
+        constant = spread <= 1e-13 * np.abs(mean)  # such a column is given no effect
+        return Scaling(False, mean, np.where(constant, np.inf, spread))
 
     def _unit_factors(
         self, W: np.ndarray, lesson: Lesson, scaling: Scaling, rng: np.random.Generator

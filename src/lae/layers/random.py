@@ -26,8 +26,8 @@ class RandomLayer(DenseLayer):
     ----------
     n_hidden : int
         The number of nodes.
-    activation : {"sigmoid", "tanh", "relu", "relu6"}
-        "relu" is unbounded and so runs in floats; "relu6" is capped at 6 and runs in integers.
+    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"}
+        "relu" and "sine" run in floats; "relu6" is capped at 6 and runs in integers.
     gain : float
         The standard deviation of a node's pre-activation.
     bias : float

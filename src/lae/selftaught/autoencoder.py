@@ -14,11 +14,12 @@ from tqdm import tqdm
 from lae.activations import sigmoid
 from lae.checks import check_choice, check_count, check_memory, check_number
 from lae.coded import Coded, Precision, float_type
-from lae.images import as_rows, fitted_rows
+from lae.images import fitted_rows, training_rows
 from lae.layers.base import generator
 from lae.parallel import parallel_map, slices
 from lae.selftaught.cost import SparseCost
 from lae.selftaught.lbfgs import LBFGS
+from lae.state import all_or_nothing, from_snapshot
 
 # Early steps need only a rough gradient: (rows, share of the iterations) before all rows are used.
 _WARM_UP = [(2048, 0.1), (8192, 0.08)]
@@ -83,10 +84,11 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.random_state = random_state
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
         started = time.perf_counter()
         self._check_settings()
-        X, self.image_shape_ = as_rows(X)
+        X, self.image_shape_ = training_rows(X)
         pixels = self._pixels(validate_data(self, X))
         rng, dtype = generator(self.random_state), float_type(self.precision)
         needed = np.dtype(dtype).itemsize * self.n_hidden * (len(pixels) + 120.0 * pixels.width)
@@ -150,11 +152,13 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             )
         return Coded(X, step=1 / (white - black), offset=-black / (white - black))
 
+    @from_snapshot
     def transform(self, X: Any) -> np.ndarray:
         """The hidden activations."""
         check_is_fitted(self, "W_")
         return _layer(self._pixels(fitted_rows(self, X)), self.W_, self.b_)
 
+    @from_snapshot
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rows of pixels in `pixel_range` or else [0, 1], decoded from hidden activations."""
         check_is_fitted(self, "W_")

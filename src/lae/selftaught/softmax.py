@@ -12,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lae.checks import check_count, check_number
-from lae.images import as_rows, fitted_rows
+from lae.images import fitted_rows, training_rows
 from lae.labels import decision_values, row_weights
 from lae.parallel import borrowed_threads
+from lae.state import all_or_nothing, from_snapshot
 
 
 class SoftmaxRegression(ClassifierMixin, BaseEstimator):
@@ -54,16 +55,20 @@ class SoftmaxRegression(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_number("weight_decay", self.weight_decay, zero=True)
         check_count("max_iter", self.max_iter)
-        X, self.image_shape_ = as_rows(X)
+        X, self.image_shape_ = training_rows(X)
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(y)
         self.classes_, indices = np.unique(y, return_inverse=True)
         weights = row_weights(self.classes_, indices, self.class_weight, sample_weight)
-        if (total := len(X) if weights is None else weights.sum()) == 0:
-            raise ValueError("every sample weight is zero")
+        if weights is not None:
+            if not weights.any():
+                raise ValueError("every sample weight is zero")
+            weights = weights / weights.max()  # they may be rounded to float32
+        total = len(X) if weights is None else weights.sum()
         # With two classes scikit-learn fits one vector w. Then θ = ∓w/2, of half its squared norm.
         binary = len(self.classes_) == 2
         alpha = self.weight_decay * total / (2 if binary else 1)
@@ -87,6 +92,7 @@ class SoftmaxRegression(ClassifierMixin, BaseEstimator):
         self.cost_ = float(np.average(losses.astype(np.float64), weights=weights) + penalty)
         return self
 
+    @from_snapshot
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "coef_")
         return fitted_rows(self, X) @ self.coef_.T
@@ -97,6 +103,7 @@ class SoftmaxRegression(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         return softmax(self._scores(X), axis=1)
 
+    @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
