@@ -1,14 +1,12 @@
 """Checks of settings, with messages that name the setting."""
 
-import os
 from collections.abc import Collection
-from contextlib import suppress
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
+
+from lae.memory import available_memory
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -24,19 +22,6 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
 def check_number(name: str, value: Any, *, zero: bool = False) -> None:
     if not (isinstance(value, Real) and 0 <= float(value) < np.inf and (zero or value != 0)):
         raise ValueError(f"{name} must be a number {'≥' if zero else '>'} 0; got {value!r}")
-
-
-def available_memory() -> int:
-    """Free memory, or less under a container's or a `ulimit -v` limit."""
-    limits = [psutil.virtual_memory().available]
-    with suppress(OSError, ValueError):  # no such file outside cgroup v2; "max" if unlimited
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if os.name == "posix":
-        import resource
-
-        if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-            limits.append(address_space - psutil.Process().memory_info().vms)
-    return min(limits)
 
 
 def check_memory(needed: float, job: str) -> None:
