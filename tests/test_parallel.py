@@ -3,8 +3,9 @@ import threading
 import time
 
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from lae import parallel
 from lae.parallel import TILE_ROWS, map_tiles, parallel_map, thread_count
 
 
@@ -59,3 +60,35 @@ def test_a_forked_child_gets_threads_of_its_own():
     meet(2)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(meet, [4]).get(timeout=120) == [0, 1, 2, 3]
+
+
+@pytest.fixture
+def accelerate(monkeypatch):
+    """A Mac with eight cores, whose BLAS threadpoolctl cannot see."""
+    monkeypatch.setattr(parallel, "_blas", lambda: ThreadpoolController().select(user_api=[]))
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 8)
+    for name in "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS":
+        monkeypatch.delenv(name, raising=False)
+    with threadpool_limits(8, "openmp"):
+        yield
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "threads"),
+    [
+        ("OMP_NUM_THREADS", "1", 1),
+        ("OMP_NUM_THREADS", " 3,2", 3),
+        ("VECLIB_MAXIMUM_THREADS", "2", 2),
+        *(("OMP_NUM_THREADS", unusable, 8) for unusable in ("", "0", "-1", "many", "64")),
+    ],
+)
+def test_the_environment_limits_an_unseen_blas(accelerate, monkeypatch, name, value, threads):
+    monkeypatch.setenv(name, value)
+    assert thread_count() == threads
+
+
+def test_threadpoolctl_limits_an_unseen_blas(accelerate):
+    with threadpool_limits(1):
+        used = parallel_map(lambda _: time.sleep(0.005) or threading.get_ident(), range(8))
+    assert set(used) == {threading.get_ident()}
+    assert thread_count() == 8

@@ -30,6 +30,11 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
 @lru_cache(maxsize=1)
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads)
@@ -41,8 +46,15 @@ if hasattr(os, "register_at_fork"):  # a forked child has none of the pool's thr
 
 def thread_count() -> int:
     """The threads in use: set them with OMP_NUM_THREADS or `threadpoolctl.threadpool_limits`."""
-    pools = [pool.num_threads for pool in _blas().lib_controllers]
-    return min(pools) if pools else cpu_count()
+    if pools := _blas().lib_controllers:
+        return min(pool.num_threads for pool in pools)
+    # threadpoolctl cannot see Apple's Accelerate, but its limits reach scikit-learn's OpenMP.
+    limits = [cpu_count(), *(pool.num_threads for pool in _openmp().lib_controllers)]
+    for name in "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS":
+        outermost = os.environ.get(name, "").split(",")[0].strip()  # "4,2" sets nested levels
+        if outermost.isdecimal() and int(outermost) > 0:
+            limits.append(int(outermost))
+    return min(limits)
 
 
 @contextmanager
