@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pooch
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from lae.atomic import atomic_path
 from lae.data import idx
@@ -119,6 +120,12 @@ def read(
 def _reason(error: Exception) -> str:
     if (response := getattr(error, "response", None)) is not None:
         return f"HTTP {response.status_code}"
+    if isinstance(error, subprocess.CalledProcessError):
+        said = error.stderr.decode(errors="replace")
+        if "No module named pip" in said:
+            return "this Python has no pip: run `python -m ensurepip` or `uv pip install pip`"
+        lines = [line for line in said.splitlines() if line.strip() and "[notice]" not in line]
+        return lines[-1].strip() if lines else f"status {error.returncode}"
     return "wrong content" if isinstance(error, ValueError) else type(error).__name__
 
 
@@ -155,6 +162,23 @@ def _from_users_folder(name: str, folder: Path) -> dict[int, np.ndarray]:
     return arrays
 
 
+def _is_transient(error: BaseException) -> bool:
+    """A busy server, or a broken connection, which can also show as a file that is cut short."""
+    import requests  # slow to import, and loaded by now
+
+    if (response := getattr(error, "response", None)) is not None:
+        return response.status_code in (408, 429) or response.status_code >= 500
+    # Behind a firewall that drops packets, each further try would cost the whole timeout.
+    unreachable = isinstance(error, requests.ConnectTimeout)
+    return isinstance(error, requests.RequestException | ValueError) and not unreachable
+
+
+@retry(
+    retry=retry_if_exception(_is_transient),
+    stop=stop_after_attempt(4),
+    wait=wait_exponential(0.5),
+    reraise=True,
+)
 def _download(name: str, index: int, mirror: str, cache: Path) -> np.ndarray:
     cache.mkdir(parents=True, exist_ok=True)
     with atomic_path(cache / FILES[index]) as scratch:
