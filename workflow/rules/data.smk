@@ -8,7 +8,7 @@ rule prepare_data:
             "data",
             "data",
             **chosen("dataset", "image_shape"),
-            files=OWN_FILES and stamps.listing(OWN_FILES),
+            files=stamps.listing(OWN_FILES) if OWN_FILES and workflow.is_main_process else None,
         ),
     output:
         train=f"{RESULTS}/data/train.npz",

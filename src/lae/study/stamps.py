@@ -6,14 +6,17 @@ parameters either. It always sees a newer input, so each rule has a stamp among 
 
 import hashlib
 import json
+import os
 import subprocess
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import lae
 from lae.atomic import write_text
+from lae.data.walk import files_under
 
 PACKAGE = Path(lae.__file__).parent
 
@@ -37,6 +40,7 @@ _STAGES = {
         "catalog.py",
         "tuned.json",
         "study/config.py",
+        "study/folders.py",
         "study/stamps.py",
         "study/logs.py",
     ],
@@ -69,11 +73,24 @@ def code(*stages: str) -> dict[str, Any]:
 def listing(path: Path) -> str:
     """A checksum of the names, sizes and times of the files that a user's data set is read from."""
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-    else:  # one IDX file stands for the others beside it
-        files = sorted(path.parent.glob("*idx*")) if "idx" in path.name else [path]
-    entries = [(str(file), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files]
-    return hashlib.sha256(repr(entries).encode()).hexdigest()
+        files = files_under(path)
+    elif "idx" in path.name.lower():  # one IDX file stands for the others beside it
+        files = sorted(path.parent.glob("*[iI][dD][xX]*"))
+    else:
+        files = [path]
+    top = path.resolve()
+
+    @cache
+    def target(link: Path) -> str:
+        """Archives give their files one time, so only this may show that a link was turned."""
+        return os.path.relpath(os.path.realpath(link), top)
+
+    def entry(file: Path) -> tuple[str, str, int, int]:
+        stat = file.stat() if os.path.exists(file) else file.lstat()
+        place = target(file if file.is_symlink() else file.parent)
+        return str(file), place, stat.st_size, stat.st_mtime_ns
+
+    return hashlib.sha256(repr([entry(file) for file in files]).encode()).hexdigest()
 
 
 def commit(checkout: str | Path) -> str:
