@@ -9,13 +9,13 @@ import yaml
 
 import lae
 from lae.catalog import DATASETS, MODELS
+from lae.study import folders
 
 # These say where and how a run happens, and change no result.
 LOCAL_KEYS = ("data_dir", "mirrors", "package_index", "results_dir", "memory_mb", "tuning")
 _TEXT_KEYS = ("dataset", "data_dir", "results_dir")
 _LIST_KEYS = ("nodes", "comparison_nodes", "timing_nodes", "mirrors")
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
-_OWN_FOLDERS = {"quick", "data", "fits", "timings", "logs", "stamps", "tuning", "self_taught"}
 
 
 def checked(config: dict[str, Any], schema_path: str | Path) -> dict[str, Any]:
@@ -66,13 +66,11 @@ def _parsed(value: Any) -> Any:
 
 
 def results_folder(config: dict[str, Any]) -> str:
-    """MNIST's results are at the top. Every other set has a folder of its own."""
+    """MNIST's results are at the top. Every other set has a folder, which this reserves for it."""
     root, dataset = Path(config["results_dir"]), config["dataset"]
     if dataset in DATASETS:
         return str(root if dataset == "mnist" else root / dataset)
-    path = Path(dataset).expanduser().resolve()
-    name = re.sub(r"[^\w-]+", "_", path.name if path.is_dir() else path.name.split(".")[0]) or "set"
-    return str(root / (f"own-{name}" if name.lower() in {*_OWN_FOLDERS, *DATASETS} else name))
+    return str(folders.claim(root, Path(dataset).expanduser()))
 
 
 def model_settings(config: dict[str, Any], name: str, n_hidden: int) -> dict[str, Any]:
