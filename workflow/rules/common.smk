@@ -29,7 +29,17 @@ TIMED_WEIGHTS = ["elm-ae", "c2elm", "rf-c2elm", FIXED_RECTANGLES]
 # Snakemake does not clamp --cores to the machine's, and one curve must not mix thread counts.
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
 ALL_CORES = workflow.resource_settings.cores or CPUS
-TIMING_THREADS = min(ALL_CORES, CPUS)
+SET_THREADS = workflow.resource_settings.overwrite_threads
+TIMING_THREADS = dict.fromkeys(
+    ["time_weights", "time_fit", "learn_self_taught"], min(ALL_CORES, CPUS)
+)
+
+# profiles/default outranks a cluster's profile, so its `cores: all` would cap every job's threads
+# at the login shell's CPUs. Snakemake reads sys.maxsize as no cap.
+if workflow.resource_settings.nodes is not None and SET_THREADS:
+    workflow.resource_settings.cores = sys.maxsize
+    workflow.register_resource("_cores", sys.maxsize)
+    TIMING_THREADS |= {name: SET_THREADS[name].raw for name in TIMING_THREADS.keys() & SET_THREADS}
 
 if not workflow.remote_exec and "mem_mb" not in workflow.resource_settings.resources:
     workflow.register_resource("mem_mb", config["memory_mb"])
@@ -48,6 +58,8 @@ onstart:
         fcntl.flock(workflow.results_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         sys.exit(f"lae: another run is writing to {RESULTS}: wait for it to end")
+    except OSError as error:  # Lustre and some NFS mounts have no locks
+        logger.warning(f"lae: cannot lock {RESULTS} ({error}): start no second run there")
 
 
 def stamp(name, *stages, **settings):
@@ -122,7 +134,7 @@ def table_files(name):
 SWEEP = chosen("dataset", "seeds", "nodes", "comparison_nodes", "timing_nodes")
 PLOTS_STAMP = stamp("plots", "plots", "tables", **SWEEP)
 TABLES_STAMP = stamp("tables", "tables", **SWEEP)
-THREADS_STAMP = stamp("timing_threads", threads=TIMING_THREADS)
+THREADS_STAMP = stamp("timing_threads", **TIMING_THREADS)
 MODEL_STAMPS = {
     name: stamp(
         name,
