@@ -1,5 +1,9 @@
 """The workflow on scikit-learn's digits, with spaces in the checkout's and Python's paths."""
 
+import ast
+import errno
+import fcntl
+import json
 import os
 import re
 import shutil
@@ -12,8 +16,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from helpers import write_image_folder
+from packaging.requirements import Requirement
 
+import lae
+from lae.data.walk import files_under
 from lae.study import config as sweep
+from lae.study import stamps
 from lae.study.captions import SECTIONS
 
 ROOT = Path(__file__).parent.parent
@@ -32,9 +41,12 @@ class Checkout:
         (environment := path.with_name("my env")).symlink_to(sys.prefix)
         self.python = environment / "bin/python"
 
-    def start(self, *arguments, cores=8):
+    def start(self, *arguments, cores=8, after=None):
+        """`after` is Python code that runs first, in Snakemake's own process."""
+        main = f"{after}\nfrom snakemake.cli import main\nmain()"
+        program = ["-c", main] if after else ["-m", "snakemake"]
         return subprocess.Popen(
-            [self.python, "-m", "snakemake", *arguments, "--cores", str(cores)],
+            [self.python, *program, *arguments, *(["--cores", str(cores)] if cores else [])],
             cwd=self.path, env={**os.environ, "PYTHONPATH": str(self.path / "src")},
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True,
         )  # fmt: skip
@@ -167,6 +179,190 @@ def test_a_killed_run_resumes_and_one_core_gives_the_same_errors(checkout):
 def test_snakemakes_own_report(checkout):
     checkout.run("--report", "own.html")
     assert "fig2.png" in (checkout.path / "own.html").read_text()
+
+
+def test_publish_copies_the_results(checkout):
+    checkout.run("publish")
+    (page,) = (checkout.path / "docs/results").iterdir()
+    assert page.name == "digits.md"
+    assert page.read_bytes() == (checkout.path / OUT / "errors.md").read_bytes()
+
+
+def test_publish_gives_mnist_a_page_with_all_its_figures(checkout):
+    shutil.copytree(checkout.path / OUT, checkout.path / "results", dirs_exist_ok=True)
+    # The digits' results stand in for MNIST's, which cannot be fetched.
+    mnist = "--config", "dataset=mnist", "mirrors=[]", "package_index=false"
+    checkout.planned(*mnist)
+    for stamp in (checkout.path / "results/stamps").iterdir():
+        os.utime(stamp, (1, 1))
+    checkout.run("publish", *mnist)
+    published = checkout.path / "docs/results"
+    assert {file.name for file in published.iterdir()} == {
+        *("README.md", "claims.csv", "metrics.csv", "timings.csv"),
+        *(item.file for section in SECTIONS for item in section.items),
+    }
+    page = (published / "README.md").read_text()
+    assert page == (checkout.path / OUT / "report.md").read_text()
+    shown = set(re.findall(r"\w+\.png", page))
+    assert shown and shown == {file.name for file in published.glob("*.png")}
+
+
+def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
+    checkout.run("tune", "--config", "tuning={trials: 2, nodes: 100, rows: 300, held_out: 200}")
+    chosen = json.loads((checkout.path / OUT / "tuning/tuned.json").read_text())
+    trials = pd.read_csv(checkout.path / OUT / "tuning/trials.csv")
+    assert trials["model"].value_counts().to_dict() == dict.fromkeys(lae.MODELS, 2)
+    shipped = json.loads((ROOT / "src/lae/tuned.json").read_text())
+    assert chosen.keys() == shipped.keys()
+    for name, best in trials.loc[trials.groupby("model")["log_loss"].idxmin()].groupby("model"):
+        layers = chosen[name]["layers"]
+        assert chosen[name].keys() == shipped[name].keys()
+        assert layers == json.loads(json.dumps(ast.literal_eval(best["layers"].item())))
+        model = lae.make_model(name, n_hidden=200, layer_params=layers, random_state=0)
+        assert model.fit(*digits[:2]).score(*digits[2:]) > 0.85
+
+
+def test_a_second_run_in_the_same_folder_is_refused(checkout):
+    (checkout.path / OUT / "errors.md").unlink()
+    with (checkout.path / OUT / "stamps/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run is writing" in checkout.run(f"{OUT}/errors.md", status=1)
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_file_system_without_locks_runs_with_a_warning(checkout, code):
+    (checkout.path / OUT / "errors.md").unlink()
+    declined = f"import fcntl\ndef flock(*_): raise OSError({code}, 'no')\nfcntl.flock = flock"
+    assert f"cannot lock {OUT}" in checkout.run(f"{OUT}/errors.md", after=declined)
+    assert (checkout.path / OUT / "errors.md").exists()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
+def test_slurm_jobs_get_the_profiles_threads_from_any_login_shell(checkout):
+    def plan(after=None):
+        slurm = ["--profile", "profiles/slurm", "--executor", "dryrun", "--forceall"]
+        output = checkout.run(*slurm, cores=None, after=after)
+        jobs = re.findall(r"^(?:local)?rule (\w+):\n((?: +.*\n)+)", output, re.MULTILINE)
+        two = {rule for rule, description in jobs if "threads: 2\n" in description}
+        return two, (checkout.path / OUT / "stamps/timing_threads.json").read_text()
+
+    two, stamp = plan("import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])")
+    assert two == {"time_weights", "time_fit", "learn_self_taught"}
+    assert plan() == (two, stamp)
+
+
+def test_images_added_behind_a_link_rerun_the_workflow(checkout, digits, tmp_path):
+    X, y, *_ = digits
+    write_image_folder(tmp_path / "pool", X[:100], y[:100])
+    (checkout.path / "linked").mkdir()
+    for folder in (tmp_path / "pool").iterdir():
+        (checkout.path / "linked" / folder.name).symlink_to(folder)
+    job = "results/linked/data/train.npz", "--config", "dataset=linked"
+    checkout.run(*job)
+    assert checkout.planned(*job) == {}
+    shutil.copy(tmp_path / "pool/0/00000.png", tmp_path / "pool/0/new.png")
+    assert checkout.planned(*job) == {"prepare_data": 1}
+
+
+def make(root, *files, **links):
+    for file in files:
+        (root / file).parent.mkdir(parents=True, exist_ok=True)
+        (root / file).touch()
+        os.utime(root / file, (0, 0))
+    for link, target in links.items():
+        (root / link).unlink(missing_ok=True)
+        (root / link).symlink_to(root / target)
+
+
+def test_each_file_is_listed_once_whatever_the_links(tmp_path):
+    make(tmp_path, "set/b/1", "set/b/.hidden", "set/.git/x", "pool/c/2", "pool/other", "far/3", "x")
+    links = {
+        "set/a": "set/b",  # a second name
+        "set/c": "pool/c",
+        "pool/c/deep": "far",
+        "far/round": "pool/c",
+        "set/b/parent": "set",
+        "set/b/above": ".",
+        "pool/c/up": "pool",
+        "set/b/4": "far/3",
+        "set/broken": "nowhere",
+        "set/itself": "set/itself",
+    }
+    make(tmp_path, **links)
+    os.mkfifo(tmp_path / "set/pipe")
+    listed = [str(file.relative_to(tmp_path / "set")) for file in files_under(tmp_path / "set")]
+    assert listed == ["b/1", "b/4", "broken", "c/2", "c/deep/3", "itself"]
+
+
+def test_the_listing_changes_with_the_set_and_with_nothing_else(tmp_path):
+    make(tmp_path, "set/a/1", "x/1", "y/1", "far/1")
+    make(tmp_path, **{"set/b": "x", "set/c": "y", "x/deep": "far", "far/up": ".", "set/gone": "z"})
+    seen = [stamps.listing(tmp_path / "set")]
+    make(tmp_path, "results/report.html", "set/.DS_Store")
+    assert stamps.listing(tmp_path / "set") == seen[0]
+    for change in (
+        lambda: make(tmp_path, "far/2"),
+        lambda: (tmp_path / "far/2").write_text("edited"),
+        lambda: (tmp_path / "x/deep").unlink(),
+        lambda: make(tmp_path, **{"set/b": "y", "set/c": "x"}),
+    ):
+        change()
+        seen.append(stamps.listing(tmp_path / "set"))
+    assert len(set(seen)) == len(seen)
+
+
+def test_one_idx_file_stands_for_its_neighbours_in_any_case(tmp_path):
+    make(tmp_path, images := "TRAIN-IMAGES-IDX3-UBYTE", labels := "TRAIN-LABELS-IDX1-UBYTE")
+    before = stamps.listing(tmp_path / images)
+    (tmp_path / labels).write_text("edited")
+    assert stamps.listing(tmp_path / images) != before
+
+
+def folder_of(dataset):
+    return sweep.results_folder({"results_dir": "results", "dataset": str(dataset)})
+
+
+def test_no_two_sets_share_a_results_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = ["set.csv", "set.npz", "set.csv.gz", "b/set.csv", "set.v1.csv", "set.v2.csv"]
+    files += ["set v1.csv", "quick.csv", "own-quick.csv", "benchmarks.csv", "README.csv"]
+    make(tmp_path, *files, "c/set/0/1.png", alias="set.csv")
+    folders = {dataset: folder_of(dataset) for dataset in [*files, "c/set"]}
+    assert len(set(folders.values())) == len(folders)
+    assert not {"results/quick", "results/benchmarks", "results/README"} & set(folders.values())
+    assert (folders["set.csv"], folders["set.v2.csv"]) == ("results/set", "results/set_v2")
+    assert folder_of(tmp_path / "b/../set.csv") == folder_of("alias") == "results/set"
+    assert {dataset: folder_of(dataset) for dataset in reversed(folders)} == folders
+    shutil.rmtree("results/set")
+    assert folder_of("set.npz") == folders["set.npz"]
+
+
+def test_results_stay_with_their_set_when_the_checkout_moves(tmp_path, monkeypatch):
+    make(tmp_path, "old/set.csv", "old/set.npz", "outside/other.csv")
+    datasets = ["set.csv", "set.npz", tmp_path / "outside/other.csv"]
+    monkeypatch.chdir(tmp_path / "old")
+    before = [folder_of(dataset) for dataset in datasets]
+    monkeypatch.chdir(shutil.move(tmp_path / "old", tmp_path / "outside/new"))
+    assert [folder_of(dataset) for dataset in reversed(datasets)] == before[::-1]
+
+
+def test_a_folder_that_is_already_in_use_is_kept_for_its_owner(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    make(tmp_path, "set.csv", "set.npz", "notes.csv", "results/notes/mine.txt")
+    stamps.update(Path("results/set/stamps/data.json"), {"dataset": "set.npz"})
+    assert folder_of("set.csv") != "results/set" == folder_of("set.npz")
+    assert folder_of("notes.csv") != "results/notes"
+
+
+@pytest.mark.parametrize("system", ["linux", "darwin"])
+def test_the_lock_admits_the_last_onnxruntime_for_older_macs_only_on_a_mac(system):
+    lines = re.findall(r"^onnxruntime\b.*", (ROOT / "requirements.lock").read_text(), re.MULTILINE)
+    (pin,) = (
+        pin
+        for pin in map(Requirement, lines)
+        if not pin.marker or pin.marker.evaluate({"sys_platform": system})
+    )
+    assert ("1.23.2" in pin.specifier) == (system == "darwin")
 
 
 def test_a_typo_stops_the_run_and_is_named(checkout):
