@@ -10,14 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lae
-from lae import integer
+from lae import integer, kernels
 from lae.coded import Coded
 from lae.gram import Gram, Rows
 from lae.kernels import sources
 from lae.projection import Scaling
 
 
-@pytest.mark.parametrize("product", [integer.integer_product, integer._blas_product])
+@pytest.mark.parametrize(
+    "product", [integer.integer_product, integer._kernel_product, integer._blas_product]
+)
 @given(
     shape=st.tuples(st.integers(1, 40), st.integers(1, 3000), st.integers(1, 40)),
     tops=st.sampled_from([(127, 127), (255, 63)]),
@@ -59,14 +61,29 @@ def test_gram_sums_pass_the_int32_limit():
     assert gram.panels[0][0, 1] == 300_000 * 127**2 > 2**32
 
 
-@pytest.mark.parametrize("name", ["rf-c2elm", "conv-lae"])
-def test_a_cpu_without_the_kernel_gives_the_same_model(name, digits, monkeypatch):
-    def beta():
-        return lae.make_model(name, n_hidden=200, random_state=0).fit(*digits[:2]).beta_
+@pytest.fixture
+def use_kernel(monkeypatch):
+    """Overrule the race at start-up. The switch returns a list of the kernels that run after it."""
+    run, ran = kernels.run, []
+    monkeypatch.setattr(kernels, "run", lambda name, **args: ran.append(name) or run(name, **args))
 
-    expected = beta()
-    monkeypatch.setattr(integer, "has_integer_kernel", lambda: False)
-    assert np.array_equal(beta(), expected)
+    def switch(on):
+        monkeypatch.setattr(integer, "has_integer_kernel", lambda: on)
+        ran.clear()
+        return ran
+
+    return switch
+
+
+@pytest.mark.parametrize("name", ["rf-c2elm", "conv-lae"])
+def test_a_cpu_without_the_kernel_gives_the_same_model(name, digits, use_kernel):
+    def beta(on):
+        ran = use_kernel(on)
+        model = lae.make_model(name, n_hidden=200, random_state=0).fit(*digits[:2])
+        assert ("product" in ran) == on
+        return model.beta_
+
+    assert np.array_equal(beta(True), beta(False))
 
 
 @pytest.mark.parametrize("name", sources.SOURCES)
@@ -84,17 +101,20 @@ def test_training_leaves_no_telemetry_identifier(tmp_path):
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu6"])
 @pytest.mark.parametrize("n_hidden", [7, 450])  # without and with the skipping of blank pixels
-def test_one_kernel_scores_as_the_steps_do(activation, n_hidden, digits, monkeypatch):
+def test_one_kernel_scores_as_the_steps_do(activation, n_hidden, digits, use_kernel):
+    ran = use_kernel(True)
     X, y, X_test, _ = digits
     X_test = np.concatenate([X_test[:300], np.zeros_like(X[:1]), np.full_like(X[:1], 9)])
     model = lae.make_model("elm", n_hidden=n_hidden, activation=activation, random_state=0)
     scores = model.fit(X, y).decision_function(X_test)
+    assert f"predict_{activation}" in ran
     H = model.layers_[0].transform(X_test).astype(np.float64)
     np.testing.assert_allclose(scores, H @ model.beta_ + model.intercept_, atol=1e-5)
     singly = np.vstack([model.decision_function(image[None]) for image in X_test])
     assert np.array_equal(singly, scores) and np.array_equal(scores[-1], scores[-2])
-    monkeypatch.setattr(integer, "has_integer_kernel", lambda: False)
+    ran = use_kernel(False)
     assert np.array_equal(model.decision_function(X_test), scores)
+    assert not {"product", f"predict_{activation}"} & set(ran)
 
 
 @given(width=st.sampled_from([2, 64, 784, 70_000]), low=st.integers(0, 254), seed=st.integers(0, 9))
