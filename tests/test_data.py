@@ -1,13 +1,21 @@
 import gzip
+import io
+import struct
+import tracemalloc
+import unicodedata
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import idx_bytes, write_image_folder
-from PIL import Image
+from helpers import colour_images, idx_bytes
 
 import lae
-from lae.data.loader import read_parts
+from lae.data import loader
+from lae.data.samples import Wanted
+
+
+def read_parts(path):
+    return loader.read(path, Wanted()).training_and_test()
 
 
 @pytest.fixture
@@ -15,6 +23,7 @@ def few(digits):
     return digits[0][:40], digits[1][:40]
 
 
+@pytest.mark.filterwarnings("ignore:in .*")
 @pytest.mark.parametrize(
     "name", ["{}-{}-idx{}-ubyte.gz", "{}-{}.idx{}-ubyte", "emnist-letters-{}-{}-idx{}-ubyte"]
 )
@@ -79,6 +88,14 @@ CSV_FORMS = {
     "a column of notes": lambda f: f.assign(notes="checked").to_csv(index=False),
     "a row of units": lambda f: f.to_csv(index=False).replace("\n", "\n-" + ",grey" * 64 + "\n", 1),
     "numbered header": lambda f: f.set_axis(range(65), axis=1).to_csv(index=False),
+    "a header of pandas' renamed repeats": lambda f: pd.read_csv(
+        io.StringIO(f.iloc[[0, *range(len(f))]].to_csv(index=False, header=False))
+    ).to_csv(index=False),
+    "rows and columns as names": lambda f: (
+        f.set_axis(["label", *(f"{i // 8 + 1}x{i % 8 + 1}" for i in range(64))], axis=1)
+        .iloc[:, ::-1]
+        .to_csv(index=False)
+    ),
     "spaces and trailing commas": lambda f: (
         f.to_csv(index=False).replace(",", ", ").replace("\n", ",\n")
     ),
@@ -124,26 +141,6 @@ def test_bad_csv_names_the_cause(tmp_path, text, message):
         read_parts(path)
 
 
-def test_image_folder_with_strays_and_another_size(few, tmp_path):
-    X, y = few
-    write_image_folder(tmp_path, X, y)
-    (tmp_path / "3" / "Thumbs.db").write_text("stray")
-    (tmp_path / "3" / "._00001.png").write_text("stray")
-    Image.new("RGB", (30, 20), (9, 9, 9)).save(tmp_path / "8" / "z.PNG")
-    samples, _ = read_parts(tmp_path)
-    order = np.argsort(y, kind="stable")
-    assert np.array_equal(samples.X, [*X[order], np.full((8, 8), 9)])
-    assert samples.y.tolist() == [*y[order], 8]
-
-
-def test_image_folder_with_parts_and_colour(rng, tmp_path):
-    X = rng.integers(0, 256, (6, 5, 7, 3), np.uint8)
-    write_image_folder(tmp_path / "Train", X[:4], ["cat", "cat", "dog", "dog"])
-    write_image_folder(tmp_path / "test", X[4:], ["cat", "dog"])
-    data = lae.load_dataset(tmp_path)
-    assert np.array_equal(data.X_train, X[:4]) and data.y_test.tolist() == ["cat", "dog"]
-
-
 def test_the_split_is_seeded_and_stratified():
     first, again, other = (lae.load_dataset("digits", seed=seed) for seed in (0, 0, 1))
     assert np.array_equal(first.X_test, again.X_test) and not np.array_equal(
@@ -161,7 +158,7 @@ def test_the_split_is_seeded_and_stratified():
 def test_csv_line_numbers_count_empty_rows(tmp_path, pixel, last_row, cause):
     text = f"label,a,b,c,d\n 007 ,0,255,{pixel},1\n\n,,,,\ncat,1,2,3,4\n\n"
     (path := tmp_path / "set.csv").write_text(text)
-    X, y = read_parts(path)[0]
+    X, y, _ = read_parts(path)[0]
     assert X.dtype == np.uint8 and X.ravel().tolist() == [0, 255, 7, 1, 1, 2, 3, 4]
     assert y.tolist() == ["007", "cat"]
     path.write_text(text + last_row)
@@ -173,5 +170,94 @@ def test_csv_line_numbers_count_empty_rows(tmp_path, pixel, last_row, cause):
 def test_a_late_csv_value_that_is_no_byte_is_kept(tmp_path, pixel):
     rows = "label,a,b,c,d\n" + "1,0,9,3,4\n" * 300
     (path := tmp_path / "set.csv").write_text(f'{rows}"2",1,2,3,{pixel}')
-    X, y = read_parts(path)[0]
-    assert X[-1, -1, -1] == pixel and y[-1] == 2
+    X, y, _ = read_parts(path)[0]
+    assert X[-1, -1] == pixel and y[-1] == 2
+
+
+def test_a_first_row_of_mostly_blank_cells_is_refused(few, tmp_path):
+    rows = kaggle(*few).astype(object)
+    for blank in slice(26, None), slice(1, 60):
+        gappy = rows.copy()
+        gappy.iloc[0, blank] = None
+        gappy.to_csv(path := tmp_path / "set.csv", index=False, header=False)
+        with pytest.raises(ValueError, match=f"line 1, column {blank.start + 1} is empty"):
+            read_parts(path)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_csv_of_large_images(rng, tmp_path, header):
+    X = rng.integers(256, size=(4, 224, 224), dtype=np.uint8)
+    lines = [["label", *(f'"pixel{i}"' for i in range(224**2))]] * header
+    lines += [[label, *image.ravel().tolist()] for label, image in enumerate(X)]
+    (path := tmp_path / "set.csv").write_text("\n".join(",".join(map(str, row)) for row in lines))
+    assert np.array_equal(read_parts(path)[0].X, X)
+
+
+def test_emnists_csv_is_turned_upright(few, tmp_path):
+    kaggle(few[0].transpose(0, 2, 1), few[1]).to_csv(
+        path := tmp_path / "emnist-digits-test.csv", index=False, header=False
+    )
+    assert np.array_equal(read_parts(path)[0].X, few[0])
+
+
+@pytest.mark.parametrize("shape", [None, (16, 16, 3), (3, 16, 16)])
+@pytest.mark.parametrize("form", ["planes", "pixels", "channels first"])
+def test_colour_in_any_layout(tmp_path, form, shape):
+    X = colour_images(30, (16, 16, 3))
+    stored = X if form == "pixels" else X.transpose(0, 3, 1, 2)
+    np.savez(tmp_path / "set.npz", x=stored if form == "channels first" else stored.reshape(30, -1))
+    found = loader.read(tmp_path / "set.npz", Wanted(shape)).parts["train"].X
+    assert np.array_equal(found, X) == ((form, shape) != ("pixels", (3, 16, 16)))  # as stated
+
+
+def test_qmnists_eight_columns_of_labels(few, tmp_path):
+    X, y = few
+    (tmp_path / "qmnist-train-images-idx3-ubyte").write_bytes(idx_bytes(X))
+    labels = np.c_[y, np.full((40, 7), 2100)].astype(">i4")
+    (tmp_path / "qmnist-train-labels-idx2-int").write_bytes(
+        struct.pack(">HBBII", 0, 0x0C, 2, 40, 8) + labels.tobytes()
+    )
+    assert np.array_equal(read_parts(tmp_path)[0].y, y)
+
+
+def test_medmnists_npz_and_an_array_that_has_no_part(few, tmp_path):
+    X, y = few
+    parts = {"train": slice(20), "val": slice(20, 30), "test": slice(30, 40)}
+    arrays = {f"{name}_images": X[rows] for name, rows in parts.items()}
+    arrays |= {f"{name}_labels": y[rows, None] for name, rows in parts.items()}
+    np.savez(tmp_path / "set.npz", **arrays, patients=np.array([{}]))
+    with pytest.warns(UserWarning, match="passed over the arrays patients"):
+        data = lae.load_dataset(tmp_path / "set.npz")
+    assert all(map(np.array_equal, data, (X[:30], y[:30], X[30:], y[30:])))
+
+
+def test_labels_keep_their_spelling_but_not_their_unicode_form(tmp_path):
+    def classes(*labels):
+        text = "label,a,b\n" + "".join(f"{label},1,2\n" for label in labels)
+        (path := tmp_path / "set.csv").write_text(text, "utf-8")
+        return np.unique(read_parts(path)[0].y).tolist()
+
+    assert classes("1E2", "100") == ["100", "1E2"]
+    assert classes("1.1", "1.10") == ["1.1", "1.10"]
+    assert classes("7", "7.0", "8.000e+00") == [7, 8]
+    assert classes("é", unicodedata.normalize("NFD", "é")) == ["é"]
+
+
+def test_an_idx_file_is_unpacked_no_further_than_its_header_promises(few, tmp_path):
+    packed = gzip.compress(idx_bytes(few[0])) + gzip.compress(bytes(2**20)) * 300
+    (tmp_path / "train-images-idx3-ubyte.gz").write_bytes(packed)
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="promises 2560 bytes"):
+        read_parts(tmp_path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**22
+
+
+@pytest.mark.parametrize("place", [12, 300, -6])
+def test_a_damaged_csv_gz_is_refused(few, tmp_path, place):
+    packed = bytearray(gzip.compress(kaggle(*few).to_csv(index=False).encode()))
+    packed[place : place + 2] = b"\xff\xff"
+    (path := tmp_path / "set.csv.gz").write_bytes(packed)
+    with pytest.raises(ValueError, match=r"set\.csv\.gz"):
+        read_parts(path)

@@ -104,7 +104,7 @@ class Network(BaseEstimator):
         layers, rng = self.checked_layers(), generator(self.random_state)
         for layer in layers:
             _seed(layer, int(rng.integers(2**31)))
-        self._refuse_if_too_large(layers, lesson, n_targets)
+        self.check_size(layers, len(lesson.X), lesson.X.width, n_targets)
         if lesson.weights is not None and not lesson.weights.all():
             if not lesson.weights.any():
                 raise ValueError("every sample weight is zero")
@@ -138,8 +138,8 @@ class Network(BaseEstimator):
         )
         self._training = _Training(readout)
 
-    def _refuse_if_too_large(self, layers: list[Any], lesson: Lesson, n_targets: int) -> None:
-        n_rows, width = len(lesson.X), lesson.X.width
+    def check_size(self, layers: list[Any], n_rows: int, width: int, n_targets: int) -> None:
+        """Raise MemoryError if a fit of this size cannot succeed."""
         learning, code_size, float_size = 0.0, 8, 8
         for layer in layers:
             if not isinstance(layer, Layer):

@@ -9,7 +9,7 @@ log_to(snakemake.log[0])
 sources = {key: snakemake.config[key] for key in ("data_dir", "mirrors", "package_index")}
 data = load_dataset(snakemake.params.dataset, image_shape=snakemake.params.image_shape, **sources)
 if data.X_train.ndim == 2:
-    raise ValueError("the rows are not square images: set the config key image_shape")
+    raise ValueError("the rows do not look like square images: set the config key image_shape")
 summary = {"image shape": data.X_train.shape[1:], "classes": len(set(data.y_train.tolist()))}
 for name, part in ("train", Samples(*data[:2])), ("test", Samples(*data[2:])):
     write_arrays(snakemake.output[name], X=part.X, y=part.y)

@@ -19,7 +19,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponen
 
 from lae.atomic import atomic_path
 from lae.data import idx
-from lae.data.samples import Parts, Samples
+from lae.data.samples import Contents, Samples
 
 FILES = [
     "train-images-idx3-ubyte.gz",
@@ -79,7 +79,7 @@ def read(
     data_dir: str | os.PathLike[str] | None,
     mirrors: Sequence[str] | None,
     package_index: bool,
-) -> Parts:
+) -> Contents:
     """Try the user's folder, the cache, the mirrors and the package index, in that order."""
     source = SOURCES[name]
     arrays: dict[int, np.ndarray] = {}
@@ -114,7 +114,7 @@ def read(
             f"{', '.join(FILES[index] for index in missing)} in {cache}, or in a folder that "
             "LAE_DATA_DIR names"
         )
-    return Samples(arrays[0], arrays[1]), Samples(arrays[2], arrays[3])
+    return Contents({"train": Samples(arrays[0], arrays[1]), "test": Samples(arrays[2], arrays[3])})
 
 
 def _reason(error: Exception) -> str:

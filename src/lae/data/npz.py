@@ -1,42 +1,74 @@
-"""NumPy archives with Keras's names: x_train, y_train, x_test and y_test."""
+"""NumPy files: an archive with names such as Keras's or MedMNIST's, or one plain array."""
 
+import re
 import zipfile
 import zlib
 from pathlib import Path
 
 import numpy as np
 
-from lae.data.samples import Parts, paired
+from lae.checks import check_memory
+from lae.data import class_names
+from lae.data.samples import Contents, Samples, Wanted, in_order, paired, part_named, some
+from lae.images import upright, with_channels
+
+_KINDS = {"x": "x|images?|imgs?|data|features|inputs|", "y": "y|labels?|targets?"}
 
 
-def read(path: Path) -> Parts:
+def read_array(path: Path, wanted: Wanted) -> Contents:
+    try:
+        X = np.array(np.lib.format.open_memmap(path, "r"))  # mapping checks the header's promise
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"{path} is not a readable .npy of plain numbers: {error}") from error
+    one_image = wanted.shape and with_channels(upright(X.shape)) == with_channels(wanted.shape)
+    if X.ndim == 1 or (one_image and X.ndim < 4):
+        X = X[None]
+    return Contents({"train": Samples(_checked(X, path), None)})
+
+
+def read(path: Path) -> Contents:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            arrays = {name.lower(): archive[name] for name in archive.files}
+            roles, unknown = _roles(archive.files), set(archive.files)
+            assert archive.zip is not None
+            sizes = {info.filename: info.file_size for info in archive.zip.infolist()}
+            check_memory(sum(sizes.get(f"{name}.npy", 0) for name in roles.values()), str(path))
+            arrays = {role: archive[name] for role, name in roles.items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
         raise ValueError(f"{path} is not a readable .npz of plain arrays: {error}") from error
-    suffixes = ["_train", "_test"] if "x_train" in arrays or "x_test" in arrays else [""]
-    parts = []
-    for suffix in suffixes:
-        if (X := arrays.get(f"x{suffix}")) is None:
-            continue
-        if X.ndim not in (2, 3, 4) or X.dtype.kind not in "buif":
-            raise ValueError(f"{path}: x{suffix} must hold rows or images of numbers")
-        y = arrays.get(f"y{suffix}")
-        labels = None if y is None else _labels(y, f"{path}: y{suffix}")
-        parts.append(paired(X, labels, f"{path}: x{suffix}", f"y{suffix}"))
+    parts = {}
+    for (part, kind), name in roles.items():
+        if kind == "x":
+            y, y_name = arrays.get((part, "y")), roles.get((part, "y"))
+            y = None if y is None else class_names.from_array(y, f"{path}: {y_name}")
+            X = _checked(arrays[part, "x"], f"{path}: {name}")
+            parts[part] = paired(X, y, f"{path}: {name}", y_name)
+            unknown -= {name, str(y_name)}
     if not parts:
-        raise ValueError(f"{path} holds {sorted(arrays)[:6]}, but x_train and y_train are needed")
-    return parts[0], parts[1] if len(parts) > 1 else None
+        raise ValueError(
+            f"{path} holds {some(sorted(unknown))}, but x_train and y_train are needed"
+        )
+    notes = [
+        f"passed over the arrays {some(sorted(unknown))}: they are not named as images or labels"
+    ]
+    return Contents(in_order(parts), notes * bool(unknown))
 
 
-def _labels(y: np.ndarray, name: str) -> np.ndarray:
-    if y.ndim == 2 and y.shape[1] == 1:
-        y = y[:, 0]
-    elif y.ndim == 2 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
-        y = y.argmax(axis=1)  # as `to_categorical` writes them
-    if y.ndim != 1:
-        raise ValueError(f"{name} must hold one label an image, but has the shape {y.shape}")
-    if y.dtype.kind == "f" and (y % 1 == 0).all():
-        return y.astype(int)
-    return y.astype(str) if y.dtype.kind == "S" else y
+def _roles(names: list[str]) -> dict[tuple[str, str], str]:
+    """The name of each part's "x" and "y". A plain `x` is the training part's."""
+    roles: dict[tuple[str, str], str] = {}
+    for name in sorted(names, key=lambda name: (part_named(name) is None, len(name))):
+        words = re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+        rest = " ".join(word for word in words if not part_named(word))
+        kind = next((kind for kind, forms in _KINDS.items() if re.fullmatch(forms, rest)), None)
+        if kind and words:
+            roles.setdefault((part_named(name) or "train", kind), name)
+    return roles
+
+
+def _checked(X: np.ndarray, name: object) -> np.ndarray:
+    if not isinstance(X, np.ndarray) or X.ndim not in (2, 3, 4) or X.dtype.kind not in "buif":
+        raise ValueError(f"{name} must hold rows or images of numbers")
+    if X.dtype.kind == "f" and not (finite := np.isfinite(X)).all():
+        raise ValueError(f"{name}: row {np.argwhere(~finite)[0, 0] + 1} holds NaN or infinity")
+    return X

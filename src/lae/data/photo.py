@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from lae.data.pictures import resized
+from lae.data.pictures import in_grey_bytes, resized
 from lae.looks import ink_box
 
 _WORKING_SIDE = 512
@@ -13,7 +13,7 @@ _EDGE = 0.2  # the share of full ink at which a stroke begins
 
 def like_mnist(picture: Image.Image, shape: tuple[int, ...], box: int) -> np.ndarray:
     """Light ink on black, scaled to fit a square of side `box`, and centred by its mass."""
-    grey = picture.convert("L")
+    grey = in_grey_bytes(picture)
     if grey.size == (shape[1], shape[0]) and ink_box(np.asarray(grey)[None]) in range(
         box - 1, box + 2
     ):

@@ -1,43 +1,60 @@
-"""Image files, and folders of them with a subfolder for each class."""
+"""Image files as pixels."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 from tqdm import tqdm
 
 from lae.checks import check_memory
-from lae.data.samples import Parts, Samples, typed_labels
+from lae.data.samples import Prepare
 
 MAX_SIDE = 128  # larger pictures in a folder are shrunk to this, unless a shape is given
-Prepare = Callable[[Image.Image], np.ndarray]
+# Pillow only identifies these, or runs another program on them.
+_NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
+# It cannot open these, but they must be named as pictures that failed.
+_UNSUPPORTED = {".heic", ".heif", ".dcm", ".dicom", ".jxl", ".svg", ".dng", ".cr2", ".nef", ".arw"}
+_SNIFFED = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"]  # in a file with another suffix, or none
 
 
 @cache
 def _suffixes() -> set[str]:
-    return {suffix for suffix, name in Image.registered_extensions().items() if name in Image.OPEN}
+    formats = Image.registered_extensions()
+    return {s for s, name in formats.items() if name in Image.OPEN and name not in _NOT_PICTURES}
 
 
 def is_picture(path: Path) -> bool:
-    # HEIC cannot be opened, but a phone's photos must give an error and not be passed over.
-    return path.suffix.lower() in _suffixes() or path.suffix.lower() == ".heic"
+    if (suffix := path.suffix.lower()) in _suffixes() or suffix in _UNSUPPORTED:
+        return True
+    if path.is_file():
+        with suppress(OSError, ValueError), Image.open(path, formats=_SNIFFED):
+            return True
+    return False
 
 
 def open_picture(path: Path) -> Image.Image:
-    """The picture as a viewer shows it: upright, opaque, and in mode L or RGB."""
+    """The picture as a viewer shows it: upright, opaque, and in mode L or RGB, or F if deeper."""
     try:
-        with Image.open(path) as picture:
+        # Given a path, Pillow maps an uncompressed TIFF, and then scrambles one that is turned.
+        with path.open("rb") as file, Image.open(file) as picture:
+            _refuse_a_stack(picture)
+            is_cut_to_bytes = picture.mode[0] not in "IF" and ";16" in str(picture.tile)
             picture.draft(None, (1024, 1024))  # large JPEGs decode at a fraction of their size
             picture.load()
             ImageOps.exif_transpose(picture, in_place=True)
+    except UnidentifiedImageError as error:
+        raise ValueError("it is damaged, or its format is not read: save it as PNG") from error
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{path} is not a readable image: {error}") from error
+        raise ValueError(f"it is not a readable image ({error})") from error
     if picture.mode[0] in "IF":  # 16 and 32 bits, which Pillow's conversion would clip
-        values = np.asarray(picture, np.float32).clip(0)
-        return Image.fromarray(np.rint(values * (255 / (values.max() or 1))).astype(np.uint8))
+        if not np.isfinite(values := np.asarray(picture, np.float32)).all():
+            raise ValueError("it holds NaN or infinity")
+        return Image.fromarray(values)
+    if is_cut_to_bytes and np.ptp(np.asarray(picture.convert("RGB")), axis=(0, 1)).max() < 16:
+        raise ValueError("its 16-bit colours are too faint for 8 bits: give them in an .npz")
     if picture.has_transparency_data:
         return _on_background(picture.convert("RGBA"))
     return (
@@ -45,6 +62,23 @@ def open_picture(path: Path) -> Image.Image:
         if picture.mode in ("L", "RGB")
         else picture.convert("L" if picture.mode == "1" else "RGB")
     )
+
+
+def _refuse_a_stack(picture: Image.Image) -> None:
+    """A second page of another size is only a thumbnail."""
+    if picture.format == "TIFF" and getattr(picture, "is_animated", False):
+        size = picture.size
+        picture.seek(1)
+        if picture.size == size:
+            raise ValueError("it holds several pages: save each as a file")
+        picture.seek(0)
+
+
+def in_grey_bytes(picture: Image.Image) -> Image.Image:
+    if picture.mode != "F":
+        return picture.convert("L")
+    values = np.asarray(picture) - np.asarray(picture).min()
+    return Image.fromarray(np.rint(values * (255 / (values.max() or 1))).astype(np.uint8))
 
 
 def _on_background(picture: Image.Image) -> Image.Image:
@@ -61,7 +95,11 @@ def _on_background(picture: Image.Image) -> Image.Image:
 
 def resized(picture: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
     """Pixels of shape (height, width) or (height, width, 1 or 3)."""
-    mode = "RGB" if shape[2:] == (3,) else "L"
+    if shape[2:] not in ((), (1,), (3,)):
+        raise ValueError(f"a picture has 1 or 3 channels, not {shape[2]}")
+    if picture.mode == "F" and shape[2:] == (3,):
+        return np.dstack([resized(picture, shape[:2])] * 3)
+    mode = "RGB" if shape[2:] == (3,) else "F" if picture.mode == "F" else "L"
     if picture.mode != mode:
         picture = picture.convert(mode)
     if picture.size != (shape[1], shape[0]):
@@ -69,64 +107,40 @@ def resized(picture: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
     return np.asarray(picture).reshape(shape)
 
 
-def _visible(paths: Iterable[Path]) -> list[Path]:
-    shown = (path for path in paths if not path.name.startswith((".", "__MACOSX")))
-    return sorted(shown, key=lambda path: path.name)
-
-
-def picture_files(folder: Path) -> list[Path]:
-    files = []
-    for path in _visible(folder.iterdir()):
-        files += picture_files(path) if path.is_dir() else [path] * is_picture(path)
-    return files
-
-
-def read_files(files: list[Path], prepare: Prepare | None) -> np.ndarray:
-    """Without `prepare`: at the commonest size, and in colour only if some picture has any."""
-    if prepare is None:
-        some = (open_picture(path).size for path in files[:: max(1, len(files) // 200)])
-        ((width, height), _), *_ = Counter(some).most_common()
-        shrink = min(1, MAX_SIDE / max(width, height))
-        size = max(1, round(height * shrink)), max(1, round(width * shrink))
-        check_memory(6.0 * len(files) * size[0] * size[1], f"reading {len(files):,} images")
-
-        def prepare(picture: Image.Image) -> np.ndarray:
-            if picture.mode == "L":
-                return resized(picture, size)
-            pixels = resized(picture, (*size, 3))
-            return pixels if (pixels != pixels[..., :1]).any() else pixels[..., 0]
-
-    images = []
-    for path in tqdm(files, "reading", unit="image", leave=False, disable=None, delay=1):
-        picture = open_picture(path)
+def read_files(
+    files: list[Path], prepare: Prepare | None, unread: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels, and which files gave them. Each of the others is added to `unread`."""
+    prepare = prepare or _at_commonest_size(files)
+    images, is_read = [], np.ones(len(files), bool)
+    progress = tqdm(files, "reading", unit="image", leave=False, disable=None, delay=1)
+    for index, path in enumerate(progress):
         try:
-            images.append(prepare(picture))
+            images.append(prepare(open_picture(path)))
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from error
+            is_read[index] = False
+            unread.append(f"{path}: {error}")
+        if len(images) == 1:
+            check_memory(2.0 * len(files) * images[0].nbytes, f"reading {len(files):,} images")
     if len({image.ndim for image in images}) > 1:
         images = [image if image.ndim == 3 else np.dstack([image] * 3) for image in images]
-    return np.stack(images)
+    return np.stack(images) if images else np.empty((0, 0)), is_read
 
 
-def read(folder: Path, prepare: Prepare | None) -> Parts:
-    """Class subfolders, either directly in the folder or under `train` and `test`."""
-    children = {path.name.lower(): path for path in _visible(folder.iterdir()) if path.is_dir()}
-    train, test = (
-        next((children[name] for name in names if name in children), None)
-        for names in (("train", "training"), ("test", "testing", "val", "valid", "validation"))
-    )
-    roots = [root for root in (train, test) if root] if train else [folder]
-    listings = [_labelled_files(root) for root in roots]
-    files, names = zip(*(item for listing in listings for item in listing), strict=True)
-    whole = Samples(read_files(list(files), prepare), typed_labels(list(names)))
-    if len(roots) == 1:
-        return whole, None
-    rows, n_train = np.arange(len(files)), len(listings[0])
-    return whole.take(rows[:n_train]), whole.take(rows[n_train:])
+def _at_commonest_size(files: list[Path]) -> Prepare:
+    """In colour only for a picture that has any."""
+    sizes = Counter[tuple[int, int]]()
+    for path in files[:: max(1, len(files) // 200)]:
+        with suppress(ValueError):  # it is named when it is read
+            sizes[open_picture(path).size] += 1
+    width, height = max(sizes, key=sizes.__getitem__, default=(MAX_SIDE, MAX_SIDE))
+    shrink = min(1, MAX_SIDE / max(width, height))
+    size = max(1, round(height * shrink)), max(1, round(width * shrink))
 
+    def prepare(picture: Image.Image) -> np.ndarray:
+        if picture.mode != "RGB":
+            return resized(picture, size)
+        pixels = resized(picture, (*size, 3))
+        return pixels if (pixels != pixels[..., :1]).any() else pixels[..., 0]
 
-def _labelled_files(root: Path) -> list[tuple[Path, str]]:
-    classes = [path for path in _visible(root.iterdir()) if path.is_dir()]
-    if not (listing := [(file, path.name) for path in classes for file in picture_files(path)]):
-        raise ValueError(f"{root} holds neither IDX files nor a subfolder of images for each class")
-    return listing
+    return prepare

@@ -1,24 +1,112 @@
-"""What every reader returns."""
+"""What every reader is asked for, and what it returns."""
 
 import hashlib
-from typing import NamedTuple
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lae.images import Shape
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+Prepare = Callable[["Image.Image"], np.ndarray]
+# A table's columns: None for one of numbers, its categories, or none if it was passed over.
+Columns = dict[str, list[str] | None]
+
+_PART_WORDS = {
+    "train": "train|training",
+    "validation": "val|valid|validation|dev",
+    "test": "test|testing|t10k|eval|evaluation|holdout",
+}
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the user or a trained model says of a source, so that a reader need not infer it."""
+
+    shape: Shape | None = None  # it holds images of this shape
+    width: int | None = None  # its rows have this many values
+    table: bool = False
+    columns: Columns | None = None
+    label: str | None = None  # the name or number of the labels' column
+    usual_label: str | None = None  # its name in training, which another file need not have
+    prepare: Prepare | None = None  # turns a picture into pixels
+
 
 class Samples(NamedTuple):
-    X: np.ndarray  # (n, height, width[, channels]), or (n, values) if the shape is unknown
+    X: np.ndarray  # (n, height, width[, channels]), or (n, values)
     y: np.ndarray | None
+    files: np.ndarray | None = None  # if each row is a file of its own
 
     def take(self, rows: np.ndarray) -> "Samples":
-        return Samples(self.X[rows], None if self.y is None else self.y[rows])
+        return Samples(self.X[rows], *(None if part is None else part[rows] for part in self[1:]))
 
     def checksum(self) -> str:
         """SHA-256 of the pixels in row order."""
         return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()
 
 
-Parts = tuple[Samples, Samples | None]  # the training part, and the test part if there is one
+@dataclass
+class Contents:
+    """Everything in a source: its parts, and an account of whatever is not in them."""
+
+    parts: dict[str, Samples] = field(default_factory=dict)  # a lone part is called "train"
+    notes: list[str] = field(default_factory=list)  # what was passed over or changed, and why
+    unread: list[str] = field(default_factory=list)  # pictures that failed, each with its reason
+    lost_classes: list[str] = field(default_factory=list)  # none of their pictures could be read
+    is_table: bool = False
+    are_pixels: bool = False  # the reader knows that its flat rows are
+    columns: Columns | None = None  # of a table from a CSV
+    label: str | None = None  # the column that held the labels
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _labelled(self, name: str) -> Samples | None:
+        part = self.parts.get(name)
+        return None if part is None or part.y is None else part
+
+    def account(self) -> list[str]:
+        return [*self.notes, *(f"could not read {each}" for each in self.unread)]
+
+    def check_classes(self) -> None:
+        """A model must not be trained without one."""
+        if self.lost_classes:
+            name = self.lost_classes[0]
+            reason = next(each for each in self.unread if f"{os.sep}{name}{os.sep}" in each)
+            raise ValueError(f"no picture of the class {name} could be read. {reason}")
+
+    def training_and_test(self) -> tuple[Samples, Samples | None]:
+        """A validation part tests if nothing else can. Otherwise it trains: no model needs one."""
+        first, *others = self.parts
+        training = self.parts[first]
+        tests = [part for name in others if (part := self._labelled(name)) is not None]
+        if len(tests) == 2 and training.y is not None:
+            both = [training, tests[0]]
+            labels = [part.y for part in both if part.y is not None]
+            training = Samples(np.concatenate([p.X for p in both]), np.concatenate(labels))
+        return training, tests[-1] if tests else None
+
+
+def part_named(name: str) -> str | None:
+    """The part that a name such as `train_set`, `TestData` or `x_val` stands for."""
+    words = re.findall(r"t10k|[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    found = [
+        part
+        for part, forms in _PART_WORDS.items()
+        if any(re.fullmatch(f"({forms})(set|data|images|imgs)?", word) for word in words)
+    ]
+    return found[0] if found else None
+
+
+def in_order(parts: dict[str, Samples]) -> dict[str, Samples]:
+    return {name: parts[name] for name in _PART_WORDS if name in parts}
 
 
 def paired(X: np.ndarray, y: np.ndarray | None, images: object, labels: object) -> Samples:
@@ -27,13 +115,11 @@ def paired(X: np.ndarray, y: np.ndarray | None, images: object, labels: object) 
     return Samples(X, y)
 
 
-def typed_labels(names: list[str]) -> np.ndarray:
-    """Labels that were read as text: whole numbers if they all are written as such."""
-    distinct, inverse = np.unique(names, return_inverse=True)
-    plain = [name.removesuffix(".0") for name in distinct.tolist()]
-    if all(
-        name.removeprefix("-").isdecimal() and len(name) < 19 and str(int(name)) == name
-        for name in plain
-    ):
-        return np.array([int(name) for name in plain])[inverse]
-    return distinct[inverse]
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few, for a message."""
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" * (len(names) > most))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")

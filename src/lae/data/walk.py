@@ -5,6 +5,10 @@ from collections import deque
 from pathlib import Path
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))
+
+
 def files_under(folder: Path) -> list[Path]:
     """The files at any depth, sorted, without hidden files and folders.
 
@@ -28,7 +32,7 @@ def files_under(folder: Path) -> list[Path]:
             continue
         ancestors = ancestors | set(real.parents)
         for entry in entries:
-            if entry.name.startswith((".", "__MACOSX")):
+            if is_hidden(entry.name):
                 continue
             path = current / entry.name
             if entry.is_dir(follow_symlinks=False):

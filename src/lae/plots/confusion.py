@@ -16,14 +16,16 @@ def _short(name: str, most: int) -> str:
 
 @styled
 def confusion_figure(
-    images: np.ndarray,
+    images: np.ndarray | None,
     truth: np.ndarray,
     predicted: np.ndarray,
     classes: list[str],
     model: str = "",
 ) -> Figure:
-    figure = Figure(figsize=(10, 5))
-    left, right = figure.subfigures(1, 2, squeeze=False)[0]
+    """Without images, as for a table, the matrix alone."""
+    noun, n_panels = ("rows", 1) if images is None else ("images", 2)
+    figure = Figure(figsize=(5 * n_panels, 5))
+    left, *beside = figure.subfigures(1, n_panels, squeeze=False)[0]
     counts = confusion_matrix(truth, predicted, labels=classes)
     mistakes = np.where(np.eye(len(classes)), 0, counts)
     axes = left.add_subplot(xlabel="Predicted class", ylabel="True class")
@@ -44,9 +46,11 @@ def confusion_figure(
         left.colorbar(shown, label="Mistakes", shrink=0.7)
     wrong = np.flatnonzero(truth != predicted)
     left.suptitle(
-        f"{model}{': ' * bool(model)}{len(wrong)} of {len(truth)} images misread", fontsize=11
+        f"{model}{': ' * bool(model)}{len(wrong)} of {len(truth)} {noun} misread", fontsize=11
     )
-    first = wrong[: _ROWS * _COLUMNS]
+    if images is None:
+        return figure
+    right, first = beside[0], wrong[: _ROWS * _COLUMNS]
     if len(first):
         right.suptitle(
             f"{'The first' if len(first) < len(wrong) else 'All'} {len(first)}: true → predicted",

@@ -34,8 +34,7 @@ _STAGES = {
     "report": ["study/report.*", "study/captions.py"],
     # The stamps hold what these give: a model's settings, and the config's values.
     "none": [
-        "cli.py",
-        "commands.py",
+        "cli/*.py",
         "startup.py",
         "catalog.py",
         "tuned.json",
@@ -45,6 +44,7 @@ _STAGES = {
         "study/logs.py",
     ],
 }
+_ALSO = {"data": ["images.py", "looks.py"]}  # which the algorithms use too
 _LIBRARIES = {
     "algorithms": ["numpy", "scipy", "scikit-learn", "onnxruntime"],
     "plots": ["matplotlib"],
@@ -62,7 +62,7 @@ def code(*stages: str) -> dict[str, Any]:
         if stage == "algorithms":
             files = _files(["**/*.py", "**/*.onnx"]).difference(*map(_files, _STAGES.values()))
         else:
-            files = _files(_STAGES[stage])
+            files = _files(_STAGES[stage] + _ALSO.get(stage, []))
         described[stage] = hashlib.sha256(
             b"".join(path.read_bytes() for path in sorted(files))
         ).hexdigest()

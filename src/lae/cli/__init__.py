@@ -1,9 +1,11 @@
-"""The `lae` command: its arguments and its errors. The work is in `lae.commands`."""
+"""The `lae` command: its arguments and its errors. Each command has its own module."""
 
 import argparse
+import io
 import os
 import re
 import sys
+from importlib import import_module
 from typing import NoReturn
 
 from lae import __version__
@@ -11,6 +13,8 @@ from lae.catalog import DATASETS, DEFAULT_MODEL, MODELS
 from lae.startup import collect_garbage_rarely
 
 _DATA = f"{', '.join(DATASETS)}; or an IDX folder, .npz, .csv, or folder of class subfolders"
+_LABEL = "the name or number of a CSV's column of labels"
+TABLE_MODEL = "table"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -24,8 +28,14 @@ def _sizes(text: str) -> tuple[int, ...]:
     return tuple(int(part) for part in re.split("[,x×]", text))
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="lae", description="Train image classifiers in closed form, on a CPU.")
+    parser = _Parser(prog="lae", description="Train classifiers of images or tables, in seconds.")
     parser.add_argument("--version", action="version", version=f"lae {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
@@ -35,9 +45,8 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--model",
         type=str.lower,
-        choices=MODELS,
-        default=DEFAULT_MODEL,
-        help="default: %(default)s",
+        choices=[*MODELS, TABLE_MODEL],
+        help=f"default: {DEFAULT_MODEL} for images, and {TABLE_MODEL} for a table",
     )
     train.add_argument(
         "--nodes", type=_sizes, help="hidden nodes: 4000, or 700,6000 for two layers"
@@ -48,7 +57,14 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--copies", type=int, default=0, help="distorted copies of each image to add"
     )
-    train.add_argument("--precision", choices=("int8", "float32", "float64"), default="int8")
+    train.add_argument("--precision", choices=("int8", "float32", "float64"))
+    train.add_argument(
+        "--class-weight",
+        type=str.lower,
+        choices=["balanced"],
+        help="make each class count equally, however few rows it has",
+    )
+    train.add_argument("--label", metavar="COLUMN", help=_LABEL)
     train.add_argument(
         "--image-shape", type=_sizes, metavar="HxW[xC]", help="of flat rows, or to resize files to"
     )
@@ -61,11 +77,18 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("model", metavar="MODEL.npz")
     evaluate.add_argument("data", metavar="DATA", help=_DATA)
     evaluate.add_argument("--confusion", metavar="FILE.png", help="also draw the confusion matrix")
+    evaluate.add_argument(
+        "--misread", metavar="FILE.csv", help="also list the misread files or rows"
+    )
+    evaluate.add_argument("--label", metavar="COLUMN", help=_LABEL)
 
-    predict = commands.add_parser("predict", help="print each image's label, as CSV")
+    predict = commands.add_parser("predict", help="print each image's or row's label, as CSV")
     predict.add_argument("model", metavar="MODEL.npz")
     predict.add_argument(
         "files", metavar="FILE", nargs="+", help="images, folders of them, or DATA"
+    )
+    predict.add_argument(
+        "--top", type=_count, default=1, metavar="N", help="give the N likeliest labels"
     )
     return parser
 
@@ -73,10 +96,10 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     collect_garbage_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a file in its code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        from lae import commands
-
-        getattr(commands, arguments.command)(arguments)
+        status = import_module(f"lae.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -86,4 +109,4 @@ def main(argv: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status

@@ -1,0 +1,52 @@
+"""A command may replace what it wrote before, and never any other file."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import lae
+
+MISREAD_COLUMNS = ["file", "row", "truth", "label", "probability"]
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        lae.load(path)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_list(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(100).strip() == ",".join(MISREAD_COLUMNS).encode()
+
+
+KINDS: dict[str, Callable[[Path], bool]] = {
+    "a model": _is_model,
+    # Matplotlib names itself in the metadata of a PNG, PDF or SVG.
+    "a figure": lambda path: path.stat().st_size < 2**26 and b"Matplotlib" in path.read_bytes(),
+    "a list of misread rows": _is_list,
+}
+
+
+def check(name: str, kind: str, inputs: Iterable[str]) -> None:
+    """Before the work, so that a mistake costs nothing."""
+    output = Path(name)
+    if output.is_dir() or not os.access(output.parent, os.W_OK):
+        raise ValueError(f"cannot write {output}: name a file in a folder that exists")
+    refuse_an_input(name, inputs)
+    if output.exists() and output.stat().st_size and not KINDS[kind](output):
+        raise ValueError(f"{output} exists and is not {kind}, so it is left alone: name another")
+
+
+def refuse_an_input(name: str, inputs: Iterable[str | Path]) -> None:
+    if os.path.exists(name) and any(
+        os.path.exists(p) and os.path.samefile(name, p) for p in inputs
+    ):
+        raise ValueError(f"{name} is one of the inputs, so it is left alone: name another file")
+
+
+def tell(message: str) -> None:
+    print(f"lae: {message}", file=sys.stderr)

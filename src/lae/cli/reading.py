@@ -1,0 +1,63 @@
+"""Read data as a trained model takes it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
+import lae
+from lae.data import pictures
+from lae.data.photo import like_mnist
+from lae.data.samples import Prepare, Wanted
+
+
+def classifier(path: str) -> Any:
+    model = lae.load(path)
+    if not is_classifier(model):
+        raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier")
+    return model
+
+
+def is_table_model(model: Any) -> bool:
+    return isinstance(model, lae.ELMClassifier)
+
+
+def _preparation(model: Any) -> Prepare:
+    if (shape := model.image_shape_) is None or not isinstance(model, lae.ImageClassifier):
+
+        def refuse(picture: object) -> np.ndarray:
+            raise ValueError(
+                "image files need a model from `lae train` or make_model, of a known shape"
+            )
+
+        return refuse
+    if model.ink_box_:
+        return partial(like_mnist, shape=shape, box=model.ink_box_)
+    return partial(pictures.resized, shape=shape)
+
+
+def wanted_by(model: Any, label: str | None = None) -> Wanted:
+    record = getattr(model, "training_set_", {})
+    columns, is_table = record.get("columns"), is_table_model(model)
+    if is_table and hasattr(model, "feature_names_in_"):
+        columns = dict.fromkeys(model.feature_names_in_.tolist())
+    shape = None if is_table else model.image_shape_
+    return Wanted(
+        shape=shape and tuple(shape),
+        width=None if shape else model.n_features_in_,
+        table=is_table,
+        columns=columns,
+        label=label,
+        usual_label=record.get("label"),
+        prepare=_preparation(model),
+    )
+
+
+def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
+    if hasattr(model, "feature_names_in_"):
+        return model.predict_proba(
+            pd.DataFrame(X.reshape(len(X), -1), columns=model.feature_names_in_)
+        )
+    return model.predict_proba(X if X.shape[1:] == model.image_shape_ else X.reshape(len(X), -1))
