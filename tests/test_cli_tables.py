@@ -61,6 +61,8 @@ def test_each_column_is_used_or_named(run, customers):
     new.to_csv("new.csv", index=False)
     _, out, err = run("predict", "m.npz", "new.csv")
     assert (labels(out) == customers["left"]).mean() > 0.93 and "'gold'" in err and "note" in err
+    customers.assign(left=customers["left"].str.upper()).to_csv("loud.csv", index=False)
+    assert run("evaluate", "m.npz", "loud.csv") == run("evaluate", "m.npz", "set.csv")
 
 
 @pytest.mark.parametrize(

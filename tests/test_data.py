@@ -231,13 +231,15 @@ def test_medmnists_npz_and_an_array_that_has_no_part(few, tmp_path):
     assert all(map(np.array_equal, data, (X[:30], y[:30], X[30:], y[30:])))
 
 
-def test_labels_keep_their_spelling_but_not_their_unicode_form(tmp_path):
+def test_which_labels_are_one_class(tmp_path):
     def classes(*labels):
         text = "label,a,b\n" + "".join(f"{label},1,2\n" for label in labels)
         (path := tmp_path / "set.csv").write_text(text, "utf-8")
         return np.unique(read_parts(path)[0].y).tolist()
 
     assert classes("1E2", "100") == ["100", "1E2"]
+    assert classes("Yes", "YES", "Yes", "no.", "no", "no", "a", "A") == ["A", "Yes", "a", "no"]
+    assert classes("１", "2E+00") == [1, 2]
     assert classes("1.1", "1.10") == ["1.1", "1.10"]
     assert classes("7", "7.0", "8.000e+00") == [7, 8]
     assert classes("é", unicodedata.normalize("NFD", "é")) == ["é"]

@@ -11,7 +11,7 @@ from PIL import Image
 from lae.atomic import write_text
 from lae.cli import outputs, reading, record
 from lae.data import loader, pictures
-from lae.data.class_names import composed
+from lae.data.class_names import composed, loosely
 from lae.data.samples import Contents, Samples, Wanted, some
 from lae.export import as_csv
 
@@ -42,6 +42,9 @@ def run(arguments: Namespace) -> int:
             "probability": probabilities.max(axis=1).round(4),
         }
     )[outputs.MISREAD_COLUMNS]
+    by_word = {loosely(name): name for name in known}
+    typed = set(every_row["truth"]).difference(known)
+    every_row["truth"] = every_row["truth"].replace({t: by_word.get(loosely(t), t) for t in typed})
     every_row["wrong"] = every_row["truth"] != every_row["label"]
     rows = every_row if seen.all() else every_row[~seen]
     if unknown := sorted(set(rows["truth"]) - set(known)):

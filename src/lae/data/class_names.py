@@ -1,7 +1,7 @@
 """Labels as files hold them."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,26 @@ import numpy as np
 def composed(name: str) -> str:
     """macOS and Windows spell an accented letter with different code points."""
     return unicodedata.normalize("NFC", name)
+
+
+def loosely(name: str) -> str:
+    """The same for a word however it is typed. A single letter's case tells classes apart."""
+    word = unicodedata.normalize("NFKC", name).rstrip(".")
+    return word.casefold() if sum(map(str.isalpha, word)) > 1 else name
+
+
+def respelt(y: np.ndarray, note: Callable[[str], None], only_rare: bool) -> np.ndarray:
+    """Each word in its commonest spelling. Images may have classes such as Gamma and gamma."""
+    if y.dtype.kind != "U":
+        return y
+    names, inverse, counts = np.unique(y, return_inverse=True, return_counts=True)
+    commonest: dict[str, int] = {}
+    for index in np.argsort(-counts, kind="stable"):
+        usual = commonest.setdefault(loosely(names[index]), index)
+        if usual != index and not (only_rare and 4 * counts[index] > counts[usual]):
+            note(f"took the label {str(names[index])!r} as {str(names[usual])!r}")
+            names[index] = names[usual]
+    return names[inverse]
 
 
 def from_text(names: Sequence[str] | np.ndarray) -> np.ndarray:

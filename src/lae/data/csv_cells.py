@@ -17,7 +17,8 @@ from lae.data import class_names
 from lae.data.csv_layout import MISSING, Layout
 
 MAX_LINE = 2**26  # characters: a million values as np.savetxt writes them, and to spare
-_WHOLE = re.compile(r"-?(0|[1-9]\d{0,14})([.,]0+)?|-?\d[.,]\d+[eE]\+(0\d|1[0-4])")
+_WHOLE = re.compile(r"-?(0|[1-9]\d{0,14})([.,]0+)?|-?\d([.,]\d+)?[eE]\+(0\d|1[0-4])")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９", "0123456789")
 
 
 def opened(path: Path) -> TextIO:
@@ -142,7 +143,13 @@ def labels(cells: pd.Series) -> np.ndarray | None:
     if names.iloc[-1].lower() in ("total", "sum") and (names == names.iloc[-1]).sum() == 1:
         raise ValueError(f"line {names.index[-1]} is a total, not an example: remove it")
     distinct, inverse = np.unique(names.to_numpy(str), return_inverse=True)
-    if all(map(_WHOLE.fullmatch, distinct)):  # 7, 7.0 or, as np.savetxt writes it, 7.000e+00
+    distinct = np.array([name.translate(_FULL_WIDTH) for name in distinct.tolist()])
+    odd = [index for index, name in enumerate(distinct) if not _WHOLE.fullmatch(name)]
+    is_odd = np.isin(inverse, odd)
+    if len(names) >= 20 and is_odd.sum() == 1:
+        line = names.index[is_odd.argmax()]
+        raise ValueError(f"line {line} has the label {names[line]!r}, but all others are numbers")
+    if not odd:  # 7, 7.0 or, as np.savetxt writes it, 7.000e+00
         values = np.strings.replace(distinct, ",", ".").astype(float)
         if (values % 1 == 0).all():
             return values.astype(int)[inverse]

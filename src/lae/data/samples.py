@@ -117,7 +117,7 @@ def paired(X: np.ndarray, y: np.ndarray | None, images: object, labels: object) 
 
 def some(items: Iterable[object], most: int = 5) -> str:
     """The first few, for a message."""
-    names = [str(item) for item in items]
+    names = [name if name.isprintable() else repr(name) for name in map(str, items)]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" * (len(names) > most))
 
 

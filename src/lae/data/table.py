@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lae.data import csv_cells, csv_layout, features, flat, idx
+from lae.data import class_names, csv_cells, csv_layout, features, flat, idx
 from lae.data.csv_layout import LABEL_NAMES, Layout
 from lae.data.features import folded
 from lae.data.samples import Contents, Samples, Wanted, some
@@ -70,6 +70,8 @@ class _Sheet:
         contents = Contents(notes=self.notes, label=None if label is None else self.titles[label])
         if (X := self._pixels(frame, others)) is None:
             X, contents.is_table = self._features(frame, others, contents), True
+        if y is not None:
+            y = class_names.respelt(y, contents.note, only_rare=not contents.is_table)
         contents.parts["train"], contents.are_pixels = Samples(X, y), not contents.is_table
         return contents
 
