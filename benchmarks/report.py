@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from benchmarks import real_tables
 from benchmarks.suites import PEERS, TUNED_ELM
 from lae.atomic import write_text
 from lae.export import as_markdown
@@ -225,6 +226,8 @@ def write(folder: Path) -> str:
         for line in each(suites[each.__name__])
     ]
     text, points = as_markdown(pd.DataFrame(lines, columns=COLUMNS)), []
+    if "real_tables" in suites:
+        text += "".join(f"\n{as_markdown(t)}" for t in real_tables.summary(suites["real_tables"]))
     if "race" in suites:
         points.append(_race_means(suites["race"]))
         text += "\n" + as_markdown(

@@ -17,6 +17,7 @@ from PIL import Image
 
 import lae
 from benchmarks.peers import ACTIVATIONS
+from benchmarks.real_tables import real_tables
 from lae.data import idx, named
 
 Row = dict[str, Any]
@@ -146,5 +147,6 @@ def sparse() -> Iterator[Row]:
 
 
 SUITES = {
-    suite.__name__: suite for suite in (mnist, huge, untuned, tables, command_line, race, sparse)
+    suite.__name__: suite
+    for suite in (mnist, huge, untuned, tables, real_tables, command_line, race, sparse)
 }

@@ -6,7 +6,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 
 ROOT = Path(__file__).parent.parent
 
@@ -52,3 +54,13 @@ def test_streams_and_ridge_searches_are_measured(benchmarks):
     assert benchmarks.worker.stream("elm", "digits", 100)["seconds"] > 0
     for who in "elm", "rbf-sampler":
         assert 0 < benchmarks.worker.choose_ridge(who, "digits", 200)["error"] < 10
+
+
+def test_real_tables_are_ranked(benchmarks, monkeypatch):
+    from benchmarks import real_tables
+
+    monkeypatch.setattr(real_tables, "RepeatedKFold", lambda **_: 2)
+    rows = pd.DataFrame(real_tables.compare("classification", "wine", *load_wine(return_X_y=True)))
+    (table,) = real_tables.summary(rows)
+    scores, ranks = (table.loc[index, real_tables.RANKED].astype(float) for index in (0, 1))
+    assert scores.min() > 0.9 and ranks.sum() == 6 and ranks.idxmin() == scores.idxmax()
