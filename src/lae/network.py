@@ -47,7 +47,7 @@ class _Training:
             if self.output is None:
                 assert self.readout is not None
                 settled = self.readout.branch()
-                settled.stream.contents()  # adds the rows that were waiting for a full batch
+                settled.settle()
                 self.readout = settled
                 self.output = solve(settled)
             return self.output
@@ -234,7 +234,7 @@ class Network(BaseEstimator):
     def _fit_readout(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
         self._add_rows(X, y, weights)
         assert self._training.readout is not None
-        self._training.readout.stream.contents()  # while the sums are ours alone: no copy is made
+        self._training.readout.settle()  # while the sums are ours alone: no copy is made
         _ = self._output
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -81,6 +81,11 @@ class Readout:
             if inputs is not None:
                 self.sample.add(rows, inputs)
 
+    def settle(self) -> None:
+        """Take in the rows that were waiting for more. After this, solving changes nothing."""
+        self.stream.contents()
+        self.sample.merge_parts()
+
     def solve(self, ridge: Ridge, C: float | None, noise: float, fit_intercept: bool) -> Output:
         """`ridge="auto"` is the relative ridge noise × (K / N)^1.5; see docs/methods.md."""
         system = system_of(self.stream.contents(), fit_intercept, self.n_direct)

@@ -71,6 +71,7 @@ class RowSample:
     def __init__(self, n_classes: int, keeps_hidden: bool) -> None:
         self.keeps_hidden = keeps_hidden
         self.parts: list[Part] = []
+        self._is_merged = True
         self.n_seen = np.zeros(n_classes, np.int64)
         self.highest_keys = np.full(n_classes, np.iinfo(np.uint64).max, np.uint64)
 
@@ -86,12 +87,14 @@ class RowSample:
         if not (wanted := keys <= self.highest_keys[classes]).all():
             part = Part(rows[wanted], *(array[wanted] for array in part[1:]))
         if wanted.any():
-            self.parts = [*self.parts, part]
+            self.parts, self._is_merged = [*self.parts, part], False
         if len(self.parts) > 64 or sum(len(p.keys) for p in self.parts) > 1.5 * SAMPLE_ROWS:
-            self._merge_parts()
+            self.merge_parts()
 
-    def _merge_parts(self) -> None:
-        self.parts = [merged := self._merged()]
+    def merge_parts(self) -> None:
+        if self._is_merged:
+            return
+        self.parts, self._is_merged = [merged := self._merged()], True
         last = _places(merged.classes) == self._quota - 1
         self.highest_keys = self.highest_keys.copy()
         self.highest_keys[merged.classes[last]] = merged.keys[last]
@@ -118,7 +121,8 @@ class RowSample:
         return Part(rows, keys[taken], input_keys[taken], classes[taken], counts)
 
     def observations(self) -> Observations:
-        rows, _, input_keys, classes, counts = self._merged()
+        self.merge_parts()
+        ((rows, _, input_keys, classes, counts),) = self.parts
         stands_for = self.n_seen[classes] / np.bincount(classes, counts)[classes]
         independent = independent_repeats(input_keys, counts, rows.weights_or_ones())
         if len(self.n_seen) == 1:
