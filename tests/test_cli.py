@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import as_photo, write_image_folder
+from matplotlib.image import imsave
 from PIL import Image, ImageDraw, ImageFont
 
 import lae
@@ -169,7 +170,16 @@ def test_training_rows_are_left_out_in_any_order_or_form(run, trained, glyphs, t
     np.savetxt("scaled.csv", np.c_[y, X.reshape(300, -1) / 255][::-1], delimiter=",")
     np.savez("inverted.npz", x=255 - X, y=y)
     np.savez("as a test part.npz", x_train=X[:9], y_train=y[:9], x_test=X, y_test=y)
-    for source in "set", "scaled.csv", "inverted.npz", "as a test part.npz":
+    np.savez("by column.npz", x=X.transpose(0, 2, 1), y=y)
+    write_image_folder(tmp_path / "negatives", 255 - X, y)
+    for source in (
+        "set",
+        "by column.npz",
+        "negatives",
+        "scaled.csv",
+        "inverted.npz",
+        "as a test part.npz",
+    ):
         assert run("evaluate", "m.npz", source)[1] == before
     glyph(3).save("set/3/new.png")
     assert " of 61 images" in run("evaluate", "m.npz", "set")[1]
@@ -192,7 +202,7 @@ def test_a_released_model_still_knows_its_set(run, trained, glyphs):
 def test_dark_ink_on_light_is_read_like_the_training_images(run, trained, glyphs):
     X, y = glyphs
     np.savetxt("inverted.csv", 255 - X.reshape(300, -1), "%d", ",")
-    np.save("plain.npy", X)
+    np.save("plain.npy", X[:, None])
     np.save("one.npy", X[7])
     table = pd.read_csv(
         io.StringIO(run("predict", "m.npz", "inverted.csv", "plain.npy", "one.npy")[1])
@@ -253,7 +263,8 @@ def test_evaluate_replaces_only_what_it_wrote(run, trained, tmp_path, option):
         assert run("evaluate", "m.npz", "set", "--confusion", "c.png")[0] == 0
     shutil.copy("c.png", "set/0/plot.png")
     glyph(1).save("photo.jpg")
-    for name in "set/0/00000.png", "set/0/plot.png", "photo.jpg", "m.npz":
+    imsave("plot.png", np.eye(3))
+    for name in "set/0/00000.png", "set/0/plot.png", "photo.jpg", "plot.png", "m.npz":
         before = (tmp_path / name).read_bytes()
         status, _, err = run("evaluate", "m.npz", "set", option, name)
         assert status == 1 and "left alone" in err and (tmp_path / name).read_bytes() == before

@@ -60,7 +60,7 @@ def test_each_column_is_used_or_named(run, customers):
     new.loc[0, "plan"] = "Gold"
     new.to_csv("new.csv", index=False)
     _, out, err = run("predict", "m.npz", "new.csv")
-    assert (labels(out) == customers["left"]).mean() > 0.93 and "'gold'" in err and "note" in err
+    assert (labels(out) == customers["left"]).mean() > 0.93 and "'Gold'" in err and "note" in err
     customers.assign(left=customers["left"].str.upper()).to_csv("loud.csv", index=False)
     assert run("evaluate", "m.npz", "loud.csv") == run("evaluate", "m.npz", "set.csv")
 
@@ -92,12 +92,14 @@ def test_the_wrong_kind_of_model_is_refused(run, customers, options, message):
 
 
 @pytest.mark.parametrize("header", [True, False])
-def test_a_table_of_square_width_is_no_image(run, rng, header):
-    X = rng.normal(size=(200, 64)).round(3)
+@pytest.mark.parametrize("kind", ["noise", "series", "words"])
+def test_a_table_of_square_width_is_no_image(run, rng, header, kind):
+    X = rng.normal(size=(600, 256)).round(3)
+    X = {"noise": X, "series": X.cumsum(axis=1).round(3), "words": (X > 0) * 1}[kind]
     table = pd.DataFrame(X).add_prefix("V")
     table.insert(0, "Class", (X[:, 0] > 0).astype(int))
     table.to_csv("set.csv", index=False, header=header)
-    assert "a table of 64 columns" in run("train", "set.csv", "-o", "m.npz")[1]
+    assert "a table of 256 columns" in run("train", "set.csv", "-o", "m.npz")[1]
     table.iloc[:, 1:].to_csv("new.csv", index=False, header=header)
     assert (labels(run("predict", "m.npz", "new.csv")[1]) == table["Class"]).mean() > 0.9
 
@@ -119,3 +121,20 @@ def test_balanced_class_weights_find_more_of_a_rare_class(run, rng):
         return np.mean(np.array(labels(run("predict", "m.npz", "set.csv")[1]))[y])
 
     assert recall() < 0.4 and recall("--class-weight", "balanced") > 0.65
+
+
+def test_categories_that_are_mostly_numbers(run, rng):
+    doors = rng.choice(["2", "3", "4", "5 or more"], 300)
+    table = pd.DataFrame({"doors": doors, "age": rng.random(300), "label": doors == "3"})
+    table.to_csv("set.csv", index=False)
+    assert "doors (4 values)" in run("train", "set.csv", "-o", "m.npz")[1]
+    table[doors == "3"].assign(label="?").to_csv("new.csv", index=False)
+    assert all(labels(run("predict", "m.npz", "new.csv")[1]))
+
+
+def test_training_rows_are_known_with_fewer_digits(run, rng):
+    table = pd.DataFrame(rng.normal(size=(200, 5)), columns=list("abcde"))
+    table.assign(label=table["a"] > 0).to_csv("set.csv", index=False)
+    table.assign(label=table["a"] > 0).to_csv("short.csv", index=False, float_format="%.7f")
+    run("train", "set.csv", "-o", "m.npz")
+    assert "left out 160 rows" in run("evaluate", "m.npz", "short.csv")[1]

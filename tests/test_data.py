@@ -130,6 +130,10 @@ def test_csv_without_labels(few, tmp_path, header):
         ("label,a,b,c,d\n1,0,2,2,0\n2,0,0,0,0,7\n", "line 3 has more than 5"),
         ("label,a,b,c,d\n1,0,2,2,0\n,0,0,0,0\n", "line 3 has no label"),
         ("label,a,b,c,d\n", "no rows"),
+        ("label,a,b\nyes,1,2\nno,2,3\nNA,1,1\n", "line 4 has no label"),
+        ("label\ta\n1\t2,566\n0\t882\n", "thousands or for decimals"),
+        ("label;a\n1;2.566\n0;882\n", "thousands or for decimals"),
+        ("label;a;b\n1;2,5;1.250\n0;3,5;7\n", "line 2, column 3 holds '1.250'"),
         ("label,a,b,c,d\n1,0,2,2,0\n#DIV/0!,0,0,0,0\n", "line 3 has no label"),
         ("label,a,b,c,d\n1,0,2,2,0\nTotal,0,2,2,0\n", "line 3 is a total"),
         ("0,5,9,5,1\n0,5,9,5,2\n" * 10, "last column looks more like the label"),
@@ -239,6 +243,7 @@ def test_which_labels_are_one_class(tmp_path):
 
     assert classes("1E2", "100") == ["100", "1E2"]
     assert classes("Yes", "YES", "Yes", "no.", "no", "no", "a", "A") == ["A", "Yes", "a", "no"]
+    assert classes("AA", "Aa", "aa", "NA") == ["AA", "Aa", "NA", "aa"]
     assert classes("１", "2E+00") == [1, 2]
     assert classes("1.1", "1.10") == ["1.1", "1.10"]
     assert classes("7", "7.0", "8.000e+00") == [7, 8]

@@ -50,6 +50,7 @@ def test_image_folder_with_parts_and_colour(rng, tmp_path):
         ("Training Data", "Testing Data"),
         ("trainingSet", "validationSet"),
         ("seg_train/seg_train", "seg_test/seg_test"),
+        ("cats_train_test/train_set", "cats_train_test/test_set"),
         ("digits/train2017", "digits/val2017"),
     ],
 )
@@ -93,9 +94,20 @@ def test_a_validation_part_trains_beside_a_test_part_and_tests_without_one(few, 
     assert [len(part.X) for part in contents.training_and_test()] == [20, 11]
 
 
-def test_a_class_may_be_called_train(few, tmp_path):
-    write_image_folder(tmp_path, few[0][:39], ["bus", "car", "train"] * 13)
-    assert np.unique(read(tmp_path).parts["train"].y).tolist() == ["bus", "car", "train"]
+@pytest.mark.parametrize(
+    "names", ["bus car train", "freight_train test_tube", "invalid/day1 valid/day1"]
+)
+def test_a_class_may_be_named_like_a_part(few, tmp_path, names):
+    write_image_folder(tmp_path, few[0], np.resize(names.split(), 40))
+    classes = [name.removesuffix("/day1") for name in names.split()]
+    assert np.unique(read(tmp_path).parts["train"].y).tolist() == classes
+
+
+def test_other_parts_take_the_training_classes_spelling_or_have_none(few, tmp_path):
+    for part, names in ("train", ["cat", "dog"]), ("val", ["Cat", "DOG"]), ("test", ["todo"] * 2):
+        write_image_folder(tmp_path / part, few[0], names * 20)
+    parts = read(tmp_path).parts
+    assert set(parts["validation"].y) == {"cat", "dog"} and parts["test"].y is None
 
 
 def test_every_file_is_read_once_or_named(few, tmp_path):

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.base import clone, is_classifier
-from sklearn.datasets import load_diabetes
+from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.ensemble import AdaBoostRegressor, BaggingRegressor
+from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 
 import lae
@@ -115,6 +116,14 @@ def test_flat_colour_planes_are_read_as_stated_or_refused():
     assert np.array_equal(model.predict(X.reshape(60, -1)), model.predict(X))
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_flat_rows_are_in_the_order_of_the_training_array(channels):
+    X, y = colour_images(60, (8, 9, channels)).transpose(0, 3, 1, 2), np.arange(60) % 3
+    model = lae.make_model("elm", n_hidden=30).fit(X, y)
+    assert model.image_shape_ == (8, 9, channels)
+    assert np.array_equal(model.predict_proba(X.reshape(60, -1)), model.predict_proba(X))
+
+
 def test_an_ambiguous_layout_is_refused_until_it_is_stated():
     X, y = colour_images(20, (3, 9, 3)), np.arange(20) % 2
     with pytest.raises(ValueError, match="first or last"):
@@ -167,3 +176,41 @@ def test_jittered_copies_are_no_new_evidence(rng, jitter):
     X, X_test, y, y_test = train_test_split(*load_diabetes(return_X_y=True), random_state=0)
     copies = np.tile(X, (3, 1)) + jitter * X.std(axis=0) * rng.normal(size=(3 * len(X), 10))
     assert lae.ELMRegressor(random_state=0).fit(copies, np.tile(y, 3)).score(X_test, y_test) > 0.3
+
+
+def test_near_copies_with_targets_that_nearly_agree(rng):
+    X, X_test, y, y_test = train_test_split(*load_diabetes(return_X_y=True), random_state=0)
+    rows = np.r_[: len(X), :160]
+    Y = np.c_[y[rows] + rng.normal(size=len(rows)), rng.normal(size=len(rows))]
+    found = lae.ELMRegressor(random_state=0).fit(X[rows], Y).predict(X_test)
+    assert r2_score(y_test, found[:, 0]) > 0.3
+
+
+def test_a_classifier_is_not_misled_by_near_copies(rng):
+    X, X_test, y, y_test = train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
+    copies = np.r_[X, X * (1 + 1e-6 * rng.normal(size=X.shape))]
+    assert lae.ELMClassifier(random_state=0).fit(copies, np.r_[y, y]).score(X_test, y_test) > 0.95
+
+
+@pytest.mark.parametrize("classify", [False, True])
+@pytest.mark.parametrize("weights", [(1, 1.001), (0.57, 1.2, 1.99, 0.83), range(500, 3000)])
+def test_weights_add_no_evidence_to_a_table_of_categories(rng, classify, weights):
+    X = rng.integers(0, [9, 2, 2, 5, 2], (2400, 5))
+    y = X @ [0.2, 1, -1, 0, 0] + rng.normal(size=2400)
+    model, y = (lae.ELMClassifier, y > 1) if classify else (lae.ELMRegressor, y)
+    plain, weighted = (
+        model(random_state=0).fit(X[:400], y[:400], each).score(X[400:], y[400:])
+        for each in (None, rng.choice(weights, 400))
+    )
+    assert weighted > plain - 0.03
+
+
+@pytest.mark.parametrize("n_rows", [40, 300])
+def test_a_large_resample_of_few_rows(rng, n_rows):
+    X, y = load_diabetes(return_X_y=True)
+    rows = rng.integers(n_rows, size=50 * n_rows)
+    plain, resampled = (
+        lae.ELMRegressor(random_state=0).fit(X[each], y[each]).score(X[300:], y[300:])
+        for each in (slice(n_rows), rows)
+    )
+    assert resampled > plain - 0.05

@@ -117,6 +117,8 @@ def test_a_list_of_ridges_set_too_late_is_refused(rng):
     with pytest.raises(ValueError, match="set the list before the first batch"):
         model.set_params(ridge=[0.1, 1]).partial_fit(X, y)
     assert np.array_equal(model.predict(X), expected)
+    with pytest.raises(ValueError, match="set the list before the first batch"):
+        lae.ELMRegressor(20).partial_fit(X, y).set_params(ridge=[0.1, 1]).predict(X)
 
 
 def test_a_model_with_no_layers_can_be_inspected(digits):

@@ -55,7 +55,7 @@ def test_a_linear_target_is_fitted_as_well_as_by_a_line(rng, n_rows, n_columns, 
     assert cross_val_score(regressor(), X, y).mean() > linear - 0.005
 
 
-@pytest.mark.parametrize("wild", [999_999, -1e30])
+@pytest.mark.parametrize("wild", [999_999, -1e200])
 def test_one_wild_cell(rng, wild):
     X = rng.normal(size=(3000, 5))
     y = X[:, 0].copy()
@@ -137,3 +137,31 @@ def test_a_lookup_table_without_noise_is_learned(rng):
     levels = rng.integers(12, size=600)
     X, y = np.eye(12)[levels], rng.normal(size=12)[levels]
     assert regressor().fit(X, y).score(X, y) > 0.999
+
+
+@pytest.mark.parametrize(("n_rows", "n_wild"), [(50, 1), (2000, 60), (2000, 200)])
+def test_a_code_for_missing_values_in_many_cells(rng, n_rows, n_wild):
+    X = rng.normal(size=(n_rows + 1000, 5))
+    y = X[:, 0] > 0
+    X[:n_wild, 0] = 999_999
+    assert classifier().fit(X[:n_rows], y[:n_rows]).score(X[n_rows:], y[n_rows:]) > 0.9
+
+
+def test_a_line_is_followed_far_into_a_heavy_tail(rng):
+    X = rng.lognormal(0, 2, (2300, 4))
+    y = X @ [1, 2, -1, 0.5] + rng.normal(size=2300)
+    assert regressor().fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.99
+
+
+def test_a_smooth_target_of_a_skewed_column(rng):
+    x = rng.exponential(size=(2000, 1))
+    y = np.sin(2 * x[:, 0])
+    assert np.median(cross_val_score(regressor(), x, y)) > 0.999
+
+
+def test_a_column_that_later_varies_hugely_harms_no_other(rng):
+    X = np.c_[rng.normal(size=(2000, 2)), np.r_[np.zeros(500), rng.uniform(0, 1e5, 1500)]]
+    y, model = X[:, 0] * X[:, 1] > 0, classifier()
+    for batch in np.split(np.arange(2000), 4):
+        model.partial_fit(X[batch], y[batch], classes=[False, True])
+    assert model.score(X, y) > 0.93

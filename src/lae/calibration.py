@@ -1,5 +1,7 @@
 """Turn a readout's scores into probabilities: softmax((scores + offsets) / temperature)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -7,9 +9,15 @@ _SHARPNESS = np.exp([-3, 7])  # the least and most 1 / temperature
 _OFFSET_SPREAD = 10  # of a weak prior on the offsets, in log odds
 
 
+class Calibration(NamedTuple):
+    temperature: float
+    offsets: np.ndarray
+    loss: float  # the cross-entropy of all rows
+
+
 def calibrate(
     scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, n_rows: float, traits: np.ndarray
-) -> tuple[float, np.ndarray]:
+) -> Calibration:
     """The temperature and offsets that best predict rows which the scores have not seen.
 
     Offsets are a linear function of `traits`, of shape (classes, any). So a class with few rows
@@ -43,6 +51,6 @@ def calibrate(
         method="L-BFGS-B",
         bounds=[np.log(_SHARPNESS), *[(None, None)] * traits.shape[1]],
         options={"ftol": 1e-7, "gtol": 1e-3},
-    ).x
-    temperature = float(np.exp(-best[0]))
-    return temperature, temperature * traits @ best[1:]
+    )
+    temperature = float(np.exp(-best.x[0]))
+    return Calibration(temperature, temperature * traits @ best.x[1:], best.fun)

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from lae.coded import Coded
-from lae.images import rows_like_training, square_shape, training_rows
+from lae.images import rows_like_training, training_rows
 from lae.labels import decision_values, row_weights
 from lae.layers.base import Lesson
 from lae.network import Network
@@ -62,8 +62,7 @@ class NetworkClassifier(ClassifierMixin, Network):
         self, X: Any, y: Any, sample_weight: Any, declared: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         self._forget()
-        X, shape = training_rows(X, getattr(self, "image_shape", None))
-        X, y = validate_data(self, X, y)
+        X, y = validate_data(self, training_rows(self, X), y)
         # The check is slow, and has nothing to say of whole numbers that repeat.
         if y.dtype.kind not in "iub" or len(np.unique(y)) > len(y) / 2:
             check_classification_targets(y)
@@ -76,7 +75,6 @@ class NetworkClassifier(ClassifierMixin, Network):
         if declared is not None:
             self._check_first_batch(indices)
         weights = row_weights(self.classes_, indices, self.class_weight, sample_weight)
-        self.image_shape_ = shape or square_shape(X.shape[1])
         lesson = Lesson(Coded(X), indices, weights, self.image_shape_)
         self._learn_layers(lesson, len(self.classes_), classify=True)
         return X, indices, weights

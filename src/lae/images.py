@@ -14,42 +14,33 @@ Shape = tuple[int, ...]
 _SHORTEST_IMAGE = 64  # flat rows shorter than this may be a single line of pixels
 
 
-def training_rows(X: Any, stated: Any = None) -> tuple[Any, Shape | None]:
-    """X as rows, with channels last. Also the shape of one image, if X or `stated` gives it."""
-    X = as_images(X, stated)
-    shape: Shape = getattr(X, "shape", ())
-    if len(shape) > 2:
-        return X.reshape(shape[0], prod(shape[1:])), shape[1:]
-    if stated is None or len(shape) < 2:
-        return X, None
-    if looks_planar(X, tuple(stated)):
-        height, width, channels = stated
-        raise ValueError(
-            "these rows hold one whole colour plane after another: reshape them to "
-            f"(n, {channels}, {height}, {width})"
-        )
-    return X, tuple(int(side) for side in stated)
-
-
-def as_images(X: Any, stated: Any) -> Any:
-    """X with any channels last. Flat rows stay flat, unless `stated` has its channels first."""
-    if isinstance(X, (list, tuple)):
-        X = np.asarray(X)
-    shape: Shape = tuple(getattr(X, "shape", ()))
-    if len(shape) > 4:
-        raise ValueError(f"X must be (n, values) or (n, height, width[, channels]), not {shape}")
-    if len(shape) < 2:
+def training_rows(estimator: Any, X: Any) -> Any:
+    """X as rows with channels last. Sets the estimator's `image_shape_` and `channels_first_`."""
+    X, stated = _array(X), getattr(estimator, "image_shape", None)
+    shape: Shape = tuple(getattr(X, "shape", ()))[1:]
+    estimator.image_shape_, estimator.channels_first_ = None, False
+    if not shape:
         return X
     if stated is not None:
-        check_stated_shape(stated, prod(shape[1:]))
-        stated = tuple(stated)
-        if len(shape) == 2 and upright(stated) != stated:
-            shape = (shape[0], *stated)
-    if len(shape) == 2:
-        return X
-    X = np.asarray(X).reshape(shape)
-    expected = stated and upright(stated)
-    if _has_channels_first(shape[1:], expected):
+        check_stated_shape(stated, prod(shape))
+        stated = tuple(int(side) for side in stated)
+    layout = shape if len(shape) > 1 else stated or square_shape(shape[0])
+    first = bool(layout and has_channels_first(layout, stated and upright(stated)))
+    found = (*layout[1:], layout[0]) if layout and first else layout
+    estimator.image_shape_ = upright(stated) if stated else found
+    estimator.channels_first_ = first
+    return rows_like_training(estimator, X)
+
+
+def _array(X: Any) -> Any:
+    X = np.asarray(X) if isinstance(X, (list, tuple)) else X
+    if len(shape := getattr(X, "shape", ())) > 4:
+        raise ValueError(f"X must be (n, values) or (n, height, width[, channels]), not {shape}")
+    return X
+
+
+def channels_last(X: np.ndarray, expected: Shape | None) -> np.ndarray:
+    if has_channels_first(X.shape[1:], expected):
         X = np.moveaxis(X, 1, 3)
     check_same_shape(X.shape[1:], expected)
     return X
@@ -70,7 +61,7 @@ def upright(stated: Shape) -> Shape:
     return (*stated[1:], stated[0]) if _channel_axes(stated) == (True, False) else stated
 
 
-def _has_channels_first(shape: Shape, expected: Shape | None) -> bool:
+def has_channels_first(shape: Shape, expected: Shape | None) -> bool:
     first, last = _channel_axes(shape)
     if expected and len(shape) == 3:
         return with_channels(expected) == (*shape[1:], shape[0]) != shape
@@ -94,21 +85,22 @@ def fitted_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
 
 
 def rows_like_training(estimator: BaseEstimator, X: Any) -> Any:
-    """X as rows in the layout that `estimator` was fitted on."""
-    X = np.asarray(X) if isinstance(X, (list, tuple)) else X
-    expected, stated = (getattr(estimator, name, None) for name in ("image_shape_", "image_shape"))
+    """X as rows with channels last. Flat rows are in the order of the training array's values."""
+    X, expected = _array(X), getattr(estimator, "image_shape_", None)
     shape: Shape = tuple(getattr(X, "shape", ()))
-    if not expected:
-        return training_rows(X)[0]
     if len(shape) > 2:
-        X = np.asarray(X)
-        if _has_channels_first(shape[1:], expected):
-            X = np.moveaxis(X, 1, 3)
-        check_same_shape(X.shape[1:], expected)
-        return X.reshape(shape[0], prod(expected))
-    if shape[1:] != (prod(expected),) or upright(expected) != expected:
+        return channels_last(np.asarray(X), expected).reshape(shape[0], prod(shape[1:]))
+    if not expected or shape[1:] != (prod(expected),):
         return X
-    return training_rows(X, expected if stated is None else stated)[0]
+    if getattr(estimator, "channels_first_", False):
+        planes = np.asarray(X).reshape(shape[0], expected[-1] if len(expected) > 2 else 1, -1)
+        return planes.transpose(0, 2, 1).reshape(shape)
+    if looks_planar(X, expected):
+        raise ValueError(
+            "these rows hold one whole colour plane after another: reshape them to "
+            f"(n, 3, {expected[0]}, {expected[1]})"
+        )
+    return X
 
 
 def check_same_shape(found: Shape, expected: Shape | None) -> None:

@@ -174,11 +174,8 @@ class Network(BaseEstimator):
             raise ValueError("a saved model holds no training sums: call fit, not partial_fit")
         self._check_ridge()
         readout, width = self._training.readout.branch(), self._width
-        if self._lists_ridges and not readout.sample.keeps_hidden:
-            raise ValueError(
-                "this model kept no rows to choose among ridges with: set the list before the "
-                "first batch, or call fit"
-            )
+        if self._lists_ridges:
+            readout.check_can_choose()
         if readout.stream.gram is None and readout.n_rows + len(X) >= width:
             check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
         self._stream_all(readout, X, y, readout.relative_weights(weights, len(X)))

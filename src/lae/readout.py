@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from lae import migrations
-from lae.calibration import calibrate
+from lae.calibration import Calibration, calibrate
 from lae.evidence import most_evident
 from lae.gram import Rows, RowStream
 from lae.ridge import Solution, System, system_of
@@ -21,6 +21,7 @@ Ridge = float | Sequence[float] | Literal["auto", "evidence"]
 _WEIGHT_RANGE = 1e20  # either way from the first weights' largest; float32 sums hold no more
 _UNEVEN = 2  # classes are uneven if one has over this many times another's rows, or weight
 _LEVERAGE_ROWS = 2000
+_LINEAR = 1e4  # the nodes' ridge times this leaves the direct columns alone
 
 
 @dataclass(frozen=True)
@@ -104,18 +105,31 @@ class Readout:
             solutions = [system.solve(automatic)]
         else:
             solutions = most_evident(system, automatic, n_rows, each_target)
-        beta, intercept, absolute = _combined(solutions)
-        temperature = 1.0
+        calibration = Calibration(1.0, np.zeros(n_targets), 0)
         if self.classify:
             assert seen is not None
             to_the_letter = C is not None or not fit_intercept
+            traits = _class_traits(seen)[:, : 0 if to_the_letter else None]
             with system.threads():
-                temperature, offsets = _calibrated(system, solutions[0], seen, not to_the_letter)
-            intercept = intercept + offsets
+                if traits.size and self.n_direct and isinstance(ridge, str):
+                    # Squared errors say little of a rare class, which a line may find better.
+                    first = solutions[0]
+                    solutions.append(system.solve(first.ridge * _LINEAR, first.ease * _LINEAR))
+                tried = [(_calibrated(system, each, seen, traits), [each]) for each in solutions]
+            calibration, solutions = min(tried, key=lambda pair: pair[0].loss)
+        beta, intercept, absolute = _combined(solutions)
+        intercept, temperature = intercept + calibration.offsets, calibration.temperature
         beta = np.ascontiguousarray(beta, np.float64)
         return Output(
             beta, intercept, absolute / system.mean_diagonal, absolute * unit, temperature
         )
+
+    def check_can_choose(self) -> None:
+        if not self.sample.keeps_hidden:
+            raise ValueError(
+                "this model kept no rows to choose among ridges with: set the list before the "
+                "first batch, or call fit"
+            )
 
     def _best_left_out(
         self, system: System, ridges: np.ndarray, seen: Observations | None, each_target: bool
@@ -123,6 +137,7 @@ class Readout:
         """The ridge with the fewest wrong labels, then the least squared error."""
         if len(ridges) == 1:
             return [system.solve(ridges[0])]
+        self.check_can_choose()
         if seen is None or self.sample.n_seen.sum() < 5:
             n_rows = self.sample.n_seen.sum()
             raise ValueError(f"choosing a ridge needs 5 rows, not {n_rows} sample(s)")
@@ -189,10 +204,9 @@ def _left_out(
 
 
 def _calibrated(
-    system: System, solution: Solution, seen: Observations, with_offsets: bool
-) -> tuple[float, np.ndarray]:
-    traits = _class_traits(seen)[:, : None if with_offsets else 0]
+    system: System, solution: Solution, seen: Observations, traits: np.ndarray
+) -> Calibration:
     if solution.factor is None and seen.rows.H.width >= len(seen.rows) - 1:
-        return 1.0, np.zeros(len(traits))  # an exact fit
+        return Calibration(1.0, np.zeros(len(traits)), np.inf)  # an exact fit
     some, scores = _left_out(system, solution, seen)
     return calibrate(scores, some.classes, some.weight_in_stream, seen.effective_size, traits)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lae.gram import Rows
 from lae.keys import row_keys
-from lae.repeats import independent_repeats, share_among_twins, sketch
+from lae.repeats import are_codes, independent_repeats, share_among_twins, sketch
 
 SAMPLE_ROWS = 8192  # shared equally among the classes
 _FEWEST_A_CLASS = 4
@@ -71,13 +71,13 @@ class RowSample:
     def __init__(self, n_classes: int, keeps_hidden: bool) -> None:
         self.keeps_hidden = keeps_hidden
         self.parts: list[Part] = []
-        self._is_merged = True
+        self._is_merged = self._are_codes = True
         self.n_seen = np.zeros(n_classes, np.int64)
         self.highest_keys = np.full(n_classes, np.iinfo(np.uint64).max, np.uint64)
 
     def add(self, rows: Rows, inputs: np.ndarray) -> None:
         """Replaces its attributes and changes none, so a shallow copy is a snapshot."""
-        input_keys = row_keys(inputs)
+        input_keys, self._are_codes = row_keys(inputs), self._are_codes and are_codes(inputs)
         keys = row_keys(np.column_stack([input_keys, row_keys(rows.T)]))
         classes = rows.T.argmax(axis=1) if len(self.n_seen) > 1 else np.zeros(len(rows), int)
         self.n_seen = self.n_seen + np.bincount(classes, minlength=len(self.n_seen))
@@ -124,8 +124,10 @@ class RowSample:
         self.merge_parts()
         ((rows, _, input_keys, classes, counts),) = self.parts
         stands_for = self.n_seen[classes] / np.bincount(classes, counts)[classes]
-        independent = independent_repeats(input_keys, counts, rows.weights_or_ones())
-        if len(self.n_seen) == 1:
+        independent = independent_repeats(
+            input_keys, rows.T, counts, rows.weights_or_ones(), self._are_codes
+        )
+        if stands_for.max() == 1:  # a sample of a larger set seldom holds both twins
             independent *= share_among_twins(sketch(rows.H.codes), rows.T)
         return Observations(rows, classes, independent, stands_for)
 

@@ -4,12 +4,14 @@ import threading
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
-from weakref import WeakKeyDictionary
+from weakref import WeakValueDictionary
 
 Estimator = TypeVar("Estimator")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-_writers: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
+# A lock for each estimator that is being fitted. One of its own would hinder copying it.
+_writers: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+_listing = threading.Lock()
 
 
 def snapshot(estimator: Estimator) -> Estimator:
@@ -24,7 +26,9 @@ def all_or_nothing(fit: Method) -> Method:
 
     @wraps(fit)
     def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with _writers.setdefault(self, threading.Lock()):
+        with _listing:
+            writer = _writers.setdefault(id(self), threading.Lock())
+        with writer:
             fit(trial := snapshot(self), *args, **kwargs)
             self.__dict__ = vars(trial)
         return self

@@ -1,5 +1,6 @@
 """`lae evaluate`."""
 
+import os
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
@@ -9,19 +10,22 @@ import pandas as pd
 from PIL import Image
 
 from lae.atomic import write_text
-from lae.cli import outputs, reading, record
+from lae.cli import orientation, outputs, reading, record
 from lae.data import loader, pictures
-from lae.data.class_names import composed, loosely
+from lae.data.class_names import composed, spelt_as
 from lae.data.samples import Contents, Samples, Wanted, some
 from lae.export import as_csv
 
 
 def run(arguments: Namespace) -> int:
-    written = {"a figure": arguments.confusion, "a list of misread rows": arguments.misread}
+    written = {
+        "a confusion matrix": arguments.confusion,
+        "a list of misread rows": arguments.misread,
+    }
     written = {kind: name for kind, name in written.items() if name}
     for kind, name in written.items():
         outputs.check(name, kind, [arguments.model, arguments.data])
-    if arguments.confusion and arguments.confusion == arguments.misread:
+    if len({os.path.realpath(name) for name in written.values()}) < len(written):
         raise ValueError("--confusion and --misread name the same file")
     model = reading.classifier(arguments.model)
     contents, part, seen = _read(model, arguments.data, arguments.label)
@@ -42,9 +46,7 @@ def run(arguments: Namespace) -> int:
             "probability": probabilities.max(axis=1).round(4),
         }
     )[outputs.MISREAD_COLUMNS]
-    by_word = {loosely(name): name for name in known}
-    typed = set(every_row["truth"]).difference(known)
-    every_row["truth"] = every_row["truth"].replace({t: by_word.get(loosely(t), t) for t in typed})
+    every_row["truth"] = every_row["truth"].map(spelt_as(known, set(every_row["truth"])))
     every_row["wrong"] = every_row["truth"] != every_row["label"]
     rows = every_row if seen.all() else every_row[~seen]
     if unknown := sorted(set(rows["truth"]) - set(known)):
@@ -81,22 +83,27 @@ def _draw(X: np.ndarray, rows: pd.DataFrame, classes: list[str], path: str) -> N
     from lae.plots.style import save_figure
 
     truth, predicted = (rows[name].to_numpy(str) for name in ("truth", "label"))
-    save_figure(confusion_figure(X if X.ndim > 2 else None, truth, predicted, classes), path)
+    save_figure(
+        confusion_figure(X if X.ndim > 2 else None, truth, predicted, classes),
+        path,
+        title=outputs.FIGURE_TITLE,
+    )
 
 
 def _read(model: Any, source: str, label: str | None) -> tuple[Contents, Samples, np.ndarray]:
     """The test part, or else the whole set, with which of its rows the model was trained on."""
-    wanted, is_table = reading.wanted_by(model, label), reading.is_table_model(model)
-    trained, kept_back = _known_rows(model, source, wanted)
-    if getattr(model, "ink_box_", None) and len(trained):
-        wanted = _sparing(wanted, {*trained.tolist(), *kept_back.tolist()})
+    wanted = reading.wanted_by(model, label)
+    noted = record.of(model, source, wanted)
+    if noted and getattr(model, "ink_box_", None):
+        wanted = _sparing(wanted, {*noted["trained"].tolist(), *noted["kept_back"].tolist()})
     contents = loader.read(source, wanted)
     whole, test = contents.training_and_test()
     part = test or whole
-    seen = np.isin(record.keys(part.X, is_table), trained)
-    if (X := record.on_usual_ground(part.X, model, contents)) is not part.X:
-        seen |= np.isin(record.keys(X, is_table), trained)
-    if not len(trained):
+    seen = np.zeros(len(part.X), bool)
+    for X in orientation.as_trained(part, model, contents):
+        if noted:
+            seen |= np.isin(record.keys(X, noted["steps"]), noted["trained"])
+    if not noted:
         contents.note("this model has no record of its training rows: any that are here will count")
     return contents, part._replace(X=X), seen
 
@@ -107,19 +114,11 @@ def _sparing(wanted: Wanted, known: set[int]) -> Wanted:
     assert shape and as_photo
 
     def prepare(picture: Image.Image) -> np.ndarray:
-        plain = pictures.resized(picture, shape)
-        return plain if int(record.keys(plain[None], False)[0]) in known else as_photo(picture)
+        plain = pictures.resized(picture, shape)[None]
+        forms = np.concatenate([plain, orientation.inverted(plain)])
+        for form, key in zip(forms, record.keys(forms).tolist(), strict=True):
+            if key in known:
+                return form
+        return as_photo(picture)
 
     return replace(wanted, prepare=prepare)
-
-
-def _known_rows(model: Any, source: str, wanted: Wanted) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of the rows that `lae train` trained on, and of those that it held out."""
-    noted = getattr(model, "training_set_", {})
-    if "checksum" in noted:  # release 0.1.0 knew a set only as a whole
-        contents = loader.read(source, replace(wanted, prepare=None))
-        if (whole := next(iter(contents.parts.values()))).checksum() == noted["checksum"]:
-            parts = loader.split(whole, source) if noted["held_out"] else (whole, None)
-            noted = record.describe(contents, *parts)
-    none = np.empty(0, np.uint64)
-    return noted.get("trained", none), noted.get("kept_back", none)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import lae
 
+FIGURE_TITLE = "Confusion matrix by lae"
 MISREAD_COLUMNS = ["file", "row", "truth", "label", "probability"]
 
 
@@ -18,6 +19,10 @@ def _is_model(path: Path) -> bool:
     return True
 
 
+def _is_figure(path: Path) -> bool:
+    return path.stat().st_size < 2**26 and FIGURE_TITLE.encode() in path.read_bytes()
+
+
 def _is_list(path: Path) -> bool:
     with path.open("rb") as file:
         return file.readline(100).strip() == ",".join(MISREAD_COLUMNS).encode()
@@ -25,8 +30,7 @@ def _is_list(path: Path) -> bool:
 
 KINDS: dict[str, Callable[[Path], bool]] = {
     "a model": _is_model,
-    # Matplotlib names itself in the metadata of a PNG, PDF or SVG.
-    "a figure": lambda path: path.stat().st_size < 2**26 and b"Matplotlib" in path.read_bytes(),
+    "a confusion matrix": _is_figure,
     "a list of misread rows": _is_list,
 }
 

@@ -2,12 +2,13 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from lae.cli import outputs, reading, record
+from lae.cli import orientation, outputs, reading
 from lae.data import folders, idx, loader, pictures
 from lae.data.samples import Contents, Samples, Wanted
 from lae.export import as_csv
@@ -15,12 +16,13 @@ from lae.export import as_csv
 
 def run(arguments: Namespace) -> int:
     model = reading.classifier(arguments.model)
-    wanted, origins, answers, status = reading.wanted_by(model), [], [], 0
+    wanted = replace(reading.wanted_by(model), labels=False)
+    origins, answers, status = [], [], 0
     for source in arguments.files:
         contents = _read(source, wanted)
         *_, part = contents.parts.values()
         if len(part.X):
-            X = record.on_usual_ground(part.X, model, contents)
+            *_, X = orientation.as_trained(part, model, contents)
             answers.append(reading.probabilities(model, X))
         if part.files is None:
             origins += [(source, row) for row in range(1, len(part.X) + 1)]

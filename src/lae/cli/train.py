@@ -19,7 +19,10 @@ _MOST_LISTED = 30  # classes or columns
 def run(arguments: Namespace) -> int:
     outputs.check(arguments.output, "a model", [arguments.data])
     wanted = Wanted(
-        arguments.image_shape, table=arguments.model == TABLE_MODEL, label=arguments.label
+        arguments.image_shape,
+        table=arguments.model == TABLE_MODEL,
+        images=arguments.model not in (None, TABLE_MODEL),
+        label=arguments.label,
     )
     contents = loader.read(arguments.data, wanted)
     contents.check_classes()
@@ -73,6 +76,8 @@ def _model(name: str, arguments: Namespace, contents: Contents) -> Any:
     settings = {key: value for key, value in given.items() if value is not None}
     settings |= {"class_weight": arguments.class_weight, "random_state": arguments.seed}
     if name == TABLE_MODEL:
+        if any(part.files is not None for part in contents.parts.values()):
+            raise ValueError(f"{arguments.data} holds pictures, not a table: leave --model out")
         if arguments.copies:
             raise ValueError("--copies distorts images, and a table has none")
         return lae.ELMClassifier(**settings, verbose=True)

@@ -1,7 +1,7 @@
 """Labels as files hold them."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,24 +11,46 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def loosely(name: str) -> str:
-    """The same for a word however it is typed. A single letter's case tells classes apart."""
-    word = unicodedata.normalize("NFKC", name).rstrip(".")
-    return word.casefold() if sum(map(str.isalpha, word)) > 1 else name
+def _loosely(name: str) -> str:
+    """The same for a word in any case. Short names differ by it, as the genotypes Aa and aa do."""
+    word = " ".join(unicodedata.normalize("NFKC", name).split()).rstrip(".")
+    is_word = sum(map(str.isalpha, word)) > 2 or word.lower() == "no"
+    return word.casefold() if is_word else name
+
+
+def _by_word(names: Iterable[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(_loosely(name), []).append(name)
+    return groups
+
+
+def spelt_as(known: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """Each name, or else the one known name that is the same word."""
+    groups = _by_word(known)
+    return {n: same[0] if len(same := groups.get(_loosely(n), [])) == 1 else n for n in names}
+
+
+def commonest_spellings(counts: Mapping[str, int], only_rare: bool = False) -> dict[str, str]:
+    """Each word's commonest spelling. Images may have classes such as Gamma and gamma."""
+    spellings = {}
+    for names in _by_word(sorted(counts, key=lambda name: (-counts[name], name))).values():
+        plain = all(n in (n.lower(), n.upper(), n.title(), n.capitalize()) for n in names)
+        for name in names:
+            is_slip = plain and not (only_rare and 4 * counts[name] > counts[names[0]])
+            spellings[name] = names[0] if is_slip else name
+    return spellings
 
 
 def respelt(y: np.ndarray, note: Callable[[str], None], only_rare: bool) -> np.ndarray:
-    """Each word in its commonest spelling. Images may have classes such as Gamma and gamma."""
     if y.dtype.kind != "U":
         return y
     names, inverse, counts = np.unique(y, return_inverse=True, return_counts=True)
-    commonest: dict[str, int] = {}
-    for index in np.argsort(-counts, kind="stable"):
-        usual = commonest.setdefault(loosely(names[index]), index)
-        if usual != index and not (only_rare and 4 * counts[index] > counts[usual]):
-            note(f"took the label {str(names[index])!r} as {str(names[usual])!r}")
-            names[index] = names[usual]
-    return names[inverse]
+    spellings = commonest_spellings(dict(zip(names.tolist(), counts, strict=True)), only_rare)
+    for name, usual in spellings.items():
+        if name != usual:
+            note(f"took the label {name!r} as {usual!r}")
+    return np.array([spellings[name] for name in names.tolist()])[inverse]
 
 
 def from_text(names: Sequence[str] | np.ndarray) -> np.ndarray:

@@ -114,15 +114,18 @@ def numbers(cells: pd.DataFrame, layout: Layout) -> np.ndarray:
     parsed = cells.copy(deep=False)
     for column in cells.select_dtypes(exclude="number"):
         text = cells[column].astype(str).str.strip().str.replace(layout.decimal, ".")
+        if layout.decimal == ",":  # then a point is no decimal mark
+            text = text.mask(cells[column].astype(str).str.contains(".", regex=False))
         parsed[column] = pd.to_numeric(text, errors="coerce")
     X = parsed.to_numpy()
     if X.dtype.kind == "f" and not (finite := np.isfinite(X)).all():
         row, column = np.argwhere(~finite)[0]
-        cell = cells.iat[row, column]
+        cell, place = cells.iat[row, column], cells.columns[column]
+        name = f" ({layout.header[place]})" if layout.header else ""
         raise ValueError(
-            f"line {cells.index[row]}, column {cells.columns[column] + 1} "
+            f"line {cells.index[row]}, column {place + 1} "
             + ("is empty" if pd.isna(cell) else f"holds {str(cell)!r}, which is not a plain number")
-            + ": put a number there, or remove the row or the column"
+            + f": put a number there, or remove the row or the column{name}"
         )
     if X.size and X.min() >= 0 and X.max() <= 255 and (X.dtype.kind != "f" or (X % 1 == 0).all()):
         X = X.astype(np.uint8, copy=False)
@@ -133,12 +136,12 @@ def labels(cells: pd.Series) -> np.ndarray | None:
     if cells.isna().all():
         return None
     names = cells.str.strip()
-    # "?" and "NA" can name a class, among characters or countries.
-    missing = names.str.fullmatch(MISSING, case=False) & ~names.isin(["?", "NA", "Na", "na"])
-    among_numbers = (
-        names.isin(["?", "NA"]) & (names.str.isdecimal() | names.isin(["?", "NA"])).all()
-    )
-    if (missing := cells.isna() | missing | among_numbers).any():
+    missing = cells.isna() | names.str.fullmatch(MISSING, case=False)
+    # "?" can also be a class among characters, and "NA" among codes of countries or elements.
+    others = set(names[~missing].unique())
+    lengths = {len(name) for name in others if name.isalpha() and name.lower() != "no"}
+    missing &= ~((names == "?") & (1 in lengths) | names.isin(["NA", "Na"]) & (2 in lengths))
+    if missing.any():
         raise ValueError(f"line {missing.idxmax()} has no label")
     if names.iloc[-1].lower() in ("total", "sum") and (names == names.iloc[-1]).sum() == 1:
         raise ValueError(f"line {names.index[-1]} is a total, not an example: remove it")

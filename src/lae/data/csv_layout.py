@@ -106,6 +106,12 @@ def find(lines: Iterable[str]) -> Layout:
     decimal_comma = separator != "," and any(
         "," in cell and is_number(cell) for row in data for cell in row
     )
+    for place, column in enumerate(zip(*data, strict=True), start=1):
+        if cell := _ambiguous_number(column, separator):
+            raise ValueError(
+                f"column {place} holds numbers such as {cell}, whose mark could be for thousands "
+                "or for decimals: save them without thousands separators"
+            )
     return Layout(
         separator,
         "," if decimal_comma else ".",
@@ -115,6 +121,17 @@ def find(lines: Iterable[str]) -> Layout:
         [i for i, column in enumerate(zip(*data, strict=True)) if _mostly_text(column)],
         [index + 1 for index in filled if index < first_line and index != header_line],
     )
+
+
+def _ambiguous_number(cells: tuple[str, ...], separator: str) -> str | None:
+    """One of a column's numbers, if all that have a mark are written like 2,566 or 2.566."""
+    marked = [cell for cell in cells if not cell.isdecimal() and re.search(r"\d[.,]\d", cell)]
+    if not marked or not all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked):
+        return None
+    if {",": ".", ";": ","}.get(separator) == (mark := marked[0][-4]):
+        return None  # spreadsheets pair this separator with this decimal mark
+    beside_hundreds = max((len(cell) for cell in cells if cell.isdecimal()), default=0) == 3
+    return marked[0] if beside_hundreds or (mark == "," and len(marked) > 2) else None
 
 
 def _is_sparse_data(row: list[str], width: int) -> bool:

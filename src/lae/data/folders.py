@@ -9,7 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lae.data import class_names, pictures
-from lae.data.samples import Contents, Prepare, Samples, counted, in_order, part_named, some
+from lae.data.samples import (
+    Contents,
+    Prepare,
+    Samples,
+    counted,
+    in_order,
+    part_named,
+    some,
+    split_name,
+)
 from lae.data.walk import files_under, is_hidden
 
 
@@ -36,7 +45,15 @@ class _Folder(NamedTuple):
         if self.loose or len(self.subfolders) != 1:
             return self
         inner = self.child(*self.subfolders)
-        return inner.unwrapped() if inner.has_classes and not part_named(inner.path.name) else self
+        # A lone folder called train declares its subfolders classes, unless they are parts too.
+        is_part = part_named(inner.path.name) and not inner.parts
+        return inner.unwrapped() if inner.has_classes and not is_part else self
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """The subfolders that are named as parts, if any of them holds classes."""
+        roles = {name: part for name in self.subfolders if (part := part_named(name))}
+        return roles if any(self.child(name).has_classes for name in roles) else {}
 
     @property
     def has_classes(self) -> bool:
@@ -96,20 +113,18 @@ def read(path: Path, prepare: Prepare | None) -> Contents:
     top = _Folder.of(path, picture_files(path, contents)).unwrapped()
     if not (top.loose or top.subfolders):
         raise ValueError(f"{path} holds neither IDX files nor a subfolder of images for each class")
-    listing = [
-        (file, name, part)
-        for part, folder in _parts(top, contents)
-        for file, name in _labelled(folder, contents)
-    ]
+    listing = _listing(_parts(top, contents), contents)
     files, names, parts = (np.array(column, object) for column in zip(*listing, strict=True))
     kept = once_each(files.tolist(), contents)
     X, is_read = pictures.read_files(files[kept].tolist(), prepare, contents.unread)
-    listed = set(zip(parts[kept], names[kept], strict=True))
-    files, names, parts = (column[kept][is_read] for column in (files, names, parts))
     if not len(X):
         raise ValueError(f"no picture in {path} could be read. {contents.unread[0]}")
-    lost = listed - set(zip(parts, names, strict=True))
-    contents.lost_classes = sorted(name for part, name in lost if part == "train")
+    files, names, parts = (column[kept] for column in (files, names, parts))
+    has_pictures = {"", *names[is_read & (parts == "train")]}
+    for name, part, reason in zip(names[~is_read], parts[~is_read], contents.unread, strict=True):
+        if part == "train" and name not in has_pictures:
+            contents.lost_classes.setdefault(name, reason)
+    files, names, parts = (column[is_read] for column in (files, names, parts))
     y = np.zeros(len(X), int)
     if (has_label := names != "").any():
         labels = class_names.from_text(names[has_label].tolist())
@@ -125,14 +140,10 @@ def read(path: Path, prepare: Prepare | None) -> Contents:
 def _parts(top: _Folder, contents: Contents) -> list[tuple[str, _Folder]]:
     """Each part's folder. Without parts, the top folder is the one."""
     children = {name: top.child(name) for name in top.subfolders}
-    roles = {name: part for name in children if (part := part_named(name))}
+    roles = top.parts
     others = [name for name in children if name not in roles]
-    if not any(children[name].has_classes for name in roles):
-        if len(set(roles.values())) > 1 and not others:
-            raise ValueError(
-                f"{top.path} has the parts {some(roles)}, but they hold no subfolder for each class"
-            )
-        _refuse_unnamed_parts(top, children)
+    if not roles or (others and set(roles.values()) in ({"validation"}, {"test"})):
+        _refuse_unclear_parts(top, children)
         return [("train", top)]
     if others and len(set(roles.values())) < 2:
         raise ValueError(
@@ -151,20 +162,24 @@ def _parts(top: _Folder, contents: Contents) -> list[tuple[str, _Folder]]:
 
 
 def _inside(part: _Folder) -> _Folder:
-    """Past folders such as train/train or train/images, which hold no class of their own."""
+    """Past folders such as train/train or train/images, which only hold the classes."""
     while not part.loose and len(part.subfolders) == 1:
-        inner = part.child(*part.subfolders)
-        is_filler = part_named(inner.path.name) or inner.path.name.lower() in ("images", "unknown")
-        if not (inner.has_classes or is_filler):
+        if not (inner := part.child(*part.subfolders)).has_classes:
             break
         part = inner
     return part
 
 
-def _refuse_unnamed_parts(top: _Folder, children: dict[str, _Folder]) -> None:
+def _refuse_unclear_parts(top: _Folder, children: dict[str, _Folder]) -> None:
+    names = [split_name(name) for name in children]
+    roles, other_words = {role for role, _ in names}, {words for _, words in names}
+    if len(roles) > 1 and all(roles) and len(other_words) == 1:
+        raise ValueError(
+            f"{top.path} has the parts {some(children)}, but they hold no subfolder for each class"
+        )
     if 1 < len(children) <= 3 and all(child.has_classes for child in children.values()):
         shared = set.intersection(*(set(child.subfolders) for child in children.values()))
-        if len(shared) >= len(children):
+        if len(shared) > 1:
             raise ValueError(
                 f"in {top.path}, {some(children)} all hold {some(sorted(shared))}, and "
                 "either could be the classes: call the parts train and test, or put the classes "
@@ -172,14 +187,23 @@ def _refuse_unnamed_parts(top: _Folder, children: dict[str, _Folder]) -> None:
             )
 
 
-def _labelled(folder: _Folder, contents: Contents) -> list[tuple[Path, str]]:
-    """Each picture with its class, or with "" if the folder has no classes."""
-    _note_barren(folder, contents)
-    if not folder.subfolders:
-        return [(file, "") for file in folder.loose]
-    if folder.loose:
-        contents.note(
-            f"passed over {counted(len(folder.loose), 'picture')} in no class folder: "
-            + some(folder.loose, 3)
-        )
-    return [(file, name) for name, files in folder.subfolders.items() for file in files]
+def _listing(found: list[tuple[str, _Folder]], contents: Contents) -> list[tuple[Path, str, str]]:
+    """Each picture with its class, or "" if it has none, and its part."""
+    listing = []
+    trained = {name for part, folder in found if part == "train" for name in folder.subfolders}
+    for part, folder in found:
+        _note_barren(folder, contents)
+        classes = class_names.spelt_as(trained, folder.subfolders)
+        is_labelled = bool(classes) if part == "train" else folder.has_classes
+        if len(classes) == 1 and trained and trained.isdisjoint(classes.values()):
+            is_labelled = False  # such as test/unknown
+        for name, files in folder.subfolders.items():
+            listing += [(file, classes[name] * is_labelled, part) for file in files]
+        if not is_labelled:
+            listing += [(file, "", part) for file in folder.loose]
+        elif folder.loose:
+            contents.note(
+                f"passed over {counted(len(folder.loose), 'picture')} in no class folder: "
+                + some(folder.loose, 3)
+            )
+    return listing

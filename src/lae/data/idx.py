@@ -78,9 +78,9 @@ def is_idx(path: Path) -> bool:
     return bool(_NAME.fullmatch(path.name))
 
 
-def read(path: Path) -> Contents:
+def read(path: Path, alone: bool = False) -> Contents:
     """The set in a folder. One of its files stands for that file's part alone, if it is a test
-    file, and otherwise for its whole set."""
+    file or is wanted `alone`, and otherwise for its whole set."""
     sets = find(path if path.is_dir() else path.parent)
     named = None if path.is_dir() else _NAME.fullmatch(path.name)
     if not named and len(sets) > 1:
@@ -90,7 +90,7 @@ def read(path: Path) -> Contents:
     prefix = named[1].lower() if named else next(iter(sets))
     files = sets[prefix]
     wanted = ["test"] if named and named[2].lower() != "train" else ["train", "test"]
-    contents = Contents()
+    contents, wanted = Contents(), wanted[: 1 if named and alone else None]
     for part in wanted:
         if {(part, "images"), (part, "labels")} & set(files):
             contents.parts[part] = _part(files, part, contents)

@@ -14,7 +14,7 @@ import numpy as np
 from lae.catalog import DATASETS
 from lae.data import flat, folders, idx, named, npz, pictures, table
 from lae.data.samples import Contents, Samples, Wanted
-from lae.images import Shape, as_images, square_shape, upright
+from lae.images import Shape, channels_last, square_shape, upright
 
 TEST_SHARE = 0.2
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
@@ -102,10 +102,12 @@ def _read_path(path: Path, wanted: Wanted) -> Contents:
         raise FileNotFoundError(
             f"{path} is neither a file, a folder, nor one of {', '.join(DATASETS)}"
         )
+    if wanted.label is not None and not name.endswith(_TABLE_SUFFIXES):
+        raise ValueError(f"{path} is not a CSV, so it has no column {wanted.label}")
     if path.is_dir():
         return idx.read(path) if idx.find(path) else folders.read(path, wanted.prepare)
     if idx.is_idx(path):
-        return idx.read(path)
+        return idx.read(path, alone=not wanted.labels)
     if name.endswith(".npz"):
         return npz.read(path)
     if name.endswith(".npy"):
@@ -137,11 +139,11 @@ def _shaped(X: np.ndarray, wanted: Wanted, contents: Contents) -> np.ndarray:
         contents.is_table = wanted.table
         return X.reshape(len(X), -1)
     if X.ndim > 2:
-        images = as_images(X, shape)
+        images = channels_last(X, shape and upright(shape))
         if images.shape != X.shape:
             contents.note(f"took images of shape {X.shape[1:]} to have their channels first")
         return images.reshape(len(X), *upright(shape)) if shape else images
-    if not (shape or contents.are_pixels or flat.are_pixels(X)):
+    if not (shape or wanted.images or contents.are_pixels or flat.are_pixels(X)):
         contents.is_table = True
     elif shape := shape or flat.square_image(width):
         return flat.as_images(X, shape, contents.note)

@@ -9,10 +9,19 @@ import numpy as np
 
 from lae.checks import check_memory
 from lae.data import class_names
-from lae.data.samples import Contents, Samples, Wanted, in_order, paired, part_named, some
+from lae.data.samples import (
+    Contents,
+    Samples,
+    Wanted,
+    in_order,
+    paired,
+    part_named,
+    some,
+    split_name,
+)
 from lae.images import upright, with_channels
 
-_KINDS = {"x": "x|images?|imgs?|data|features|inputs|", "y": "y|labels?|targets?"}
+_KINDS = {"x": "x|images?|imgs?|data|features|inputs", "y": "y|labels?|targets?"}
 
 
 def read_array(path: Path, wanted: Wanted) -> Contents:
@@ -20,8 +29,8 @@ def read_array(path: Path, wanted: Wanted) -> Contents:
         X = np.array(np.lib.format.open_memmap(path, "r"))  # mapping checks the header's promise
     except (ValueError, EOFError) as error:
         raise ValueError(f"{path} is not a readable .npy of plain numbers: {error}") from error
-    one_image = wanted.shape and with_channels(upright(X.shape)) == with_channels(wanted.shape)
-    if X.ndim == 1 or (one_image and X.ndim < 4):
+    one_image = X.ndim < 4 and with_channels(upright(X.shape)) == with_channels(wanted.shape or ())
+    if X.ndim == 1 or one_image:
         X = X[None]
     return Contents({"train": Samples(_checked(X, path), None)})
 
@@ -48,9 +57,7 @@ def read(path: Path) -> Contents:
         raise ValueError(
             f"{path} holds {some(sorted(unknown))}, but x_train and y_train are needed"
         )
-    notes = [
-        f"passed over the arrays {some(sorted(unknown))}: they are not named as images or labels"
-    ]
+    notes = [f"passed over the arrays {some(sorted(unknown))}: they are no part's images or labels"]
     return Contents(in_order(parts), notes * bool(unknown))
 
 
@@ -58,11 +65,9 @@ def _roles(names: list[str]) -> dict[tuple[str, str], str]:
     """The name of each part's "x" and "y". A plain `x` is the training part's."""
     roles: dict[tuple[str, str], str] = {}
     for name in sorted(names, key=lambda name: (part_named(name) is None, len(name))):
-        words = re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-        rest = " ".join(word for word in words if not part_named(word))
-        kind = next((kind for kind, forms in _KINDS.items() if re.fullmatch(forms, rest)), None)
-        if kind and words:
-            roles.setdefault((part_named(name) or "train", kind), name)
+        part, rest = split_name(name)
+        for kind in (kind for kind, forms in _KINDS.items() if re.fullmatch(forms, rest)):
+            roles.setdefault((part or "train", kind), name)
     return roles
 
 

@@ -1,7 +1,6 @@
 """What every reader is asked for, and what it returns."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -32,6 +31,8 @@ class Wanted:
     shape: Shape | None = None  # it holds images of this shape
     width: int | None = None  # its rows have this many values
     table: bool = False
+    images: bool = False  # unless its columns are named as a table's
+    labels: bool = True  # False if they would not be used
     columns: Columns | None = None
     label: str | None = None  # the name or number of the labels' column
     usual_label: str | None = None  # its name in training, which another file need not have
@@ -58,7 +59,7 @@ class Contents:
     parts: dict[str, Samples] = field(default_factory=dict)  # a lone part is called "train"
     notes: list[str] = field(default_factory=list)  # what was passed over or changed, and why
     unread: list[str] = field(default_factory=list)  # pictures that failed, each with its reason
-    lost_classes: list[str] = field(default_factory=list)  # none of their pictures could be read
+    lost_classes: dict[str, str] = field(default_factory=dict)  # why no picture could be read
     is_table: bool = False
     are_pixels: bool = False  # the reader knows that its flat rows are
     columns: Columns | None = None  # of a table from a CSV
@@ -77,9 +78,7 @@ class Contents:
 
     def check_classes(self) -> None:
         """A model must not be trained without one."""
-        if self.lost_classes:
-            name = self.lost_classes[0]
-            reason = next(each for each in self.unread if f"{os.sep}{name}{os.sep}" in each)
+        for name, reason in self.lost_classes.items():
             raise ValueError(f"no picture of the class {name} could be read. {reason}")
 
     def training_and_test(self) -> tuple[Samples, Samples | None]:
@@ -94,15 +93,18 @@ class Contents:
         return training, tests[-1] if tests else None
 
 
-def part_named(name: str) -> str | None:
-    """The part that a name such as `train_set`, `TestData` or `x_val` stands for."""
+def split_name(name: str) -> tuple[str | None, str]:
+    """The part that a name such as `train_set`, `TestData` or `x_val` has, and its other words."""
     words = re.findall(r"t10k|[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    found = [
-        part
-        for part, forms in _PART_WORDS.items()
-        if any(re.fullmatch(f"({forms})(set|data|images|imgs)?", word) for word in words)
-    ]
-    return found[0] if found else None
+    for part, forms in _PART_WORDS.items():
+        for word in words:
+            if match := re.fullmatch(f"({forms})(set|data|images|imgs)?", word):
+                return part, " ".join(filter(None, (match[2] if w == word else w for w in words)))
+    return None, " ".join(words)
+
+
+def part_named(name: str) -> str | None:
+    return split_name(name)[0]
 
 
 def in_order(parts: dict[str, Samples]) -> dict[str, Samples]:

@@ -34,7 +34,7 @@ def read(path: Path, wanted: Wanted) -> Contents:
         raise ValueError(f"{path}: {str(error).strip()}") from error
     X, y, _ = contents.parts["train"]
     shape = flat.square_image(X.shape[1])
-    if idx.is_emnist(path) and layout.header is None and shape and not contents.is_table:
+    if idx.is_emnist(path) and shape and not contents.is_table:
         contents.parts["train"] = Samples(idx.upright_emnist(X.reshape(-1, *shape), contents), y)
     return contents
 
@@ -64,9 +64,10 @@ class _Sheet:
         categories = {folded(name) for name, levels in (wanted.columns or {}).items() if levels}
         texts = [*self.layout.text_columns, *(i for i in others if self.names[i] in categories)]
         frame = csv_cells.read(self.path, self.layout, label, texts)
-        y = None if label is None else csv_cells.labels(frame[label])
-        if y is not None and self.layout.header is None and wanted.label is None:
-            _refuse_if_label_is_last(y, frame[self.layout.width - 1], label == 0)
+        y = None if label is None or not wanted.labels else csv_cells.labels(frame[label])
+        by_place = label is not None and (label in self.numbered or not self.has_names)
+        if y is not None and by_place and wanted.label is None:
+            _refuse_if_label_is_last(y, frame[self.layout.width - 1], label == self.columns[0])
         contents = Contents(notes=self.notes, label=None if label is None else self.titles[label])
         if (X := self._pixels(frame, others)) is None:
             X, contents.is_table = self._features(frame, others, contents), True
@@ -100,7 +101,9 @@ class _Sheet:
         if known:
             has_room = self.layout.header is not None or len(self.names) == len(known) + 1
         else:
-            has_room = self.has_names and len(self.columns) > (self.width or 0)
+            has_room = len(self.columns) > (self.width or 0) and (
+                self.has_names or not self.layout.header
+            )
         if usual and usual in self.names and has_room:
             return self.names.index(usual)
         label_names = LABEL_NAMES.difference(map(folded, known or ()))
@@ -154,7 +157,7 @@ class _Sheet:
         if self.width not in (None, len(pixels)):
             raise ValueError(f"its rows have {len(pixels)} values, but {self.width} are expected")
         X = csv_cells.numbers(frame[pixels], self.layout)
-        if not (certain or flat.are_pixels(X)):
+        if not (certain or wanted.images or flat.are_pixels(X, self.has_names)):
             return None
         if rest := sorted(set(others) - set(pixels)):
             titles = some(self.titles[i] for i in rest)
@@ -170,7 +173,7 @@ class _Sheet:
             raise ValueError(f"several columns are called {some(repeated)}: rename them")
         if (columns := self.wanted.columns) is None:
             names = dict(zip(others, titles, strict=True))
-            columns = features.choose(frame, names, self.layout, self.notes)
+            columns = features.choose(frame, names, self.notes)
         elif missing := [n for n in columns if columns[n] != [] and folded(n) not in places]:
             raise ValueError(
                 f"it lacks the columns {some(missing)}: the model takes them by name, from a header"

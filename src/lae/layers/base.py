@@ -17,7 +17,6 @@ from lae.images import (
     fitted_rows,
     pixel_positions,
     required_shape,
-    square_shape,
     training_rows,
 )
 from lae.integer import round_weights
@@ -83,6 +82,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     precision: Precision
     random_state: Any
+    image_shape_: Shape | None
     n_features_out_: int
     positions_: np.ndarray | None  # (y, x) of each output column, if it has a place in the image
 
@@ -125,7 +125,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the layer from rows or images X. Only layers that work by class use y."""
         self.check_settings()
-        X, shape = training_rows(X, getattr(self, "image_shape", None))
+        X = training_rows(self, X)
         classes = None
         if self.needs_classes:
             X, y = validate_data(self, X, y)
@@ -134,7 +134,6 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         else:
             X = validate_data(self, X)
         check_memory(self.memory_needed(*X.shape), type(self).__name__)
-        self.image_shape_ = shape or square_shape(X.shape[1])
         self.learn(Lesson(Coded(X), classes, image_shape=self.image_shape_))
         return self
 

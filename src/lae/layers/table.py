@@ -1,5 +1,6 @@
 """The layer for tables: random nodes on evened columns, beside the columns themselves."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from lae.layers.base import Layer, Lesson, generator
 from lae.layers.columns import Evening, Standard
 from lae.projection import Projection, Scaling
 
-_NODES = (500, 2000)  # by default a fifth of the distinct rows, within these
+_NODES = (500, 1000)  # by default a fifth of the distinct rows, within these
 _SCALING_CELLS = 2_000_000  # the scales are learned from about this many, and 2000 rows at least
 _GAIN_SPREAD = 1.5  # the nodes' gains lie within this factor of `gain`
 _NARROW_SHARE = 0.3  # of the nodes see one to three columns, at twice the gain
+_PLAIN_EVERY = 4  # one node in this many sees the columns merely standardised
+_HUGE = 1e140  # its square is finite
 _DIRECT_SHARE = 0.25  # the direct columns' total variance, relative to the nodes'
 _LIKENESS = 0.97  # an evened column that correlates less with its original is passed on too
 MAX_DIRECT = 4096  # a table with more columns and more rows than this has no direct columns
@@ -24,14 +27,14 @@ MAX_DIRECT = 4096  # a table with more columns and more rows than this has no di
 class TableLayer(Layer):
     """Random nodes for a table's columns, followed by the columns themselves.
 
-    The nodes see each column with its skew removed and its outliers drawn in. The direct columns
+    Most nodes see each column with its skew removed and its outliers drawn in. The direct columns
     let the readout be a linear model where that fits best. The layer is the same for any order of
     the rows and columns, any units, and any repeats.
 
     Parameters
     ----------
     n_hidden : int or None
-        The number of nodes. None gives a fifth of the distinct rows, from 500 to 2000.
+        The number of nodes. None gives a fifth of the distinct rows, from 500 to 1000.
     activation : {"sine", "sigmoid", "tanh", "relu", "relu6"}
     gain : float
         The typical standard deviation of a node's pre-activation.
@@ -42,7 +45,7 @@ class TableLayer(Layer):
     Attributes
     ----------
     W_, b_ : ndarrays of shape (n_features, nodes) and (nodes,)
-        They apply to the evened columns.
+        They apply to the evened columns and, in the last quarter, to the standardised ones.
     n_direct_ : int
         The number of outputs after the nodes'.
     """
@@ -78,7 +81,7 @@ class TableLayer(Layer):
     def learn(self, lesson: Lesson) -> None:
         rng, width = generator(self.random_state), lesson.X.width
         distinct = np.unique(row_keys(lesson.X.codes), return_index=True)[1]
-        X = lesson.X[distinct[: max(_SCALING_CELLS // width, 2000)]].values()
+        X = lesson.X[distinct[: max(_SCALING_CELLS // width, 2000)]].values().clip(-_HUGE, _HUGE)
         evening, standard = Evening.learn(X), Standard.learn(X)
         evened, plain = evening(X), standard(X)
         self.evening_, self.standard_ = np.array(evening), np.array(standard)
@@ -117,17 +120,26 @@ class TableLayer(Layer):
 
     def prepare(self) -> None:
         # A scale of 1 keeps the columns out of the arithmetic for pixels.
-        scaling = Scaling(per_row=False, scale=np.ones(len(self.W_)))
-        self._projection = Projection(scaling, self.W_, self.b_, self.activation, self.precision)
+        scaling, n_plain = Scaling(False, scale=np.ones(len(self.W_))), len(self.b_) // _PLAIN_EVERY
+        self._projections = [
+            Projection(
+                scaling, self.W_[:, nodes].copy(), self.b_[nodes], self.activation, self.precision
+            )
+            for nodes in (slice(len(self.b_) - n_plain), slice(len(self.b_) - n_plain, None))
+            if len(self.b_[nodes])
+        ]
 
     def encode_tile(self, X: Coded) -> Coded:
-        values = X.values()
-        evened = Evening(*self.evening_)(values)
-        nodes = self._projection(Coded(evened))
-        if not self.n_direct_:
-            return nodes
-        direct = np.hstack([Standard(*self.standard_)(values), evened[:, self.also_evened_]])
-        return Coded(np.hstack([nodes.codes, self.direct_size_ * direct], dtype=self.W_.dtype))
+        values, standard = X.values().clip(-_HUGE, _HUGE), Standard(*self.standard_)
+        views = Evening(*self.evening_)(values), standard(values)
+        parts = [
+            project(Coded(view)) for project, view in zip(self._projections, views, strict=False)
+        ]
+        columns = [part.codes for part in parts]
+        if self.n_direct_:
+            direct = standard.with_new_changes(values), views[0][:, self.also_evened_]
+            columns += [self.direct_size_ * each for each in direct]
+        return replace(parts[0], codes=np.hstack(columns, dtype=columns[0].dtype))
 
 
 def _in_own_order(evened: np.ndarray) -> np.ndarray:

@@ -65,10 +65,17 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     return in_style
 
 
-def save_figure(figure: Figure, *paths: str | Path) -> None:
+def save_figure(figure: Figure, *paths: str | Path, title: str | None = None) -> None:
+    """`title` goes into the metadata of the formats that have any."""
     for path in paths:
         with mpl.rc_context(_SETTINGS), atomic_path(path) as scratch:
-            figure.savefig(scratch, format=scratch.suffix[1:] or "png")
+            kind = scratch.suffix[1:].lower() or "png"
+            options: dict[str, Any] = {}
+            if title and kind in ("png", "pdf", "svg"):
+                options["metadata"] = {"Title": title}
+            elif title and kind in ("jpg", "jpeg"):
+                options["pil_kwargs"] = {"comment": title}
+            figure.savefig(scratch, format=kind, **options)
 
 
 def new_axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:

@@ -88,7 +88,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def fit(self, X: Any, y: Any = None) -> Self:
         started = time.perf_counter()
         self._check_settings()
-        X, self.image_shape_ = training_rows(X)
+        X = training_rows(self, X)
         pixels = self._pixels(validate_data(self, X))
         rng, dtype = generator(self.random_state), float_type(self.precision)
         needed = np.dtype(dtype).itemsize * self.n_hidden * (len(pixels) + 120.0 * pixels.width)

@@ -59,7 +59,7 @@ class SoftmaxRegression(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_number("weight_decay", self.weight_decay, zero=True)
         check_count("max_iter", self.max_iter)
-        X, self.image_shape_ = training_rows(X)
+        X = training_rows(self, X)
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(y)
         self.classes_, indices = np.unique(y, return_inverse=True)
