@@ -28,10 +28,13 @@ def _is_transposed(X: np.ndarray, model: Any) -> bool:
     if X.ndim < 3 or X.shape[1] != X.shape[2] or len(X) < _FEWEST_TO_JUDGE:
         return False
     some = X[:: max(1, len(X) // 100)]
-    doubt, turned = (1 - probabilities(model, Z).max(axis=1) for Z in (some, some.swapaxes(1, 2)))
+    answers = [probabilities(model, images) for images in (some, some.swapaxes(1, 2))]
+    doubt, turned = (1 - each.max(axis=1) for each in answers)
+    # Hard images of one class can all resemble another class when they are turned.
+    is_mixed = np.bincount(answers[1].argmax(axis=1)).max() < 3 / answers[1].shape[1] * len(some)
     gains = doubt - turned
     is_clear = gains.mean() > max(0.05, 4 * gains.std() / len(gains) ** 0.5)
-    return bool(is_clear and turned.mean() < 0.7 * doubt.mean())
+    return bool(is_clear and turned.mean() < 0.7 * doubt.mean() and is_mixed)
 
 
 def inverted(images: np.ndarray) -> np.ndarray:

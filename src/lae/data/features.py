@@ -37,8 +37,8 @@ def _categories(cells: pd.Series) -> list[str] | None:
     words = [name for name in counts if name and not is_number(name)]
     if len(counts) > _FEW:
         words = [name for name in words if not re.fullmatch(_DRESSED_NUMBER, name)]
-    # A few levels may be mostly numbers, such as 1, 2, 3 and "more".
-    least = filled / 2 if len(counts) > _FEW else max(1, 0.02 * filled)
+    # Texts may be mostly numbers, such as tickets' codes, or 1, 2, 3 and "more".
+    least = max(1, (0.1 if len(counts) > _FEW else 0.02) * filled)
     if (n_words := sum(counts[name] for name in words)) <= least and not 0 < n_words == filled:
         return None
     return sorted(set(commonest_spellings(counts).values()))

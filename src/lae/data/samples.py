@@ -18,9 +18,9 @@ Prepare = Callable[["Image.Image"], np.ndarray]
 Columns = dict[str, list[str] | None]
 
 _PART_WORDS = {
-    "train": "train|training",
+    "train": "train|training|trainval",
     "validation": "val|valid|validation|dev",
-    "test": "test|testing|t10k|eval|evaluation|holdout",
+    "test": "test|tests|testing|t10k|eval|evaluation|holdout",
 }
 
 
@@ -96,8 +96,8 @@ class Contents:
 def split_name(name: str) -> tuple[str | None, str]:
     """The part that a name such as `train_set`, `TestData` or `x_val` has, and its other words."""
     words = re.findall(r"t10k|[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    for part, forms in _PART_WORDS.items():
-        for word in words:
+    for word in words:
+        for part, forms in _PART_WORDS.items():
             if match := re.fullmatch(f"({forms})(set|data|images|imgs)?", word):
                 return part, " ".join(filter(None, (match[2] if w == word else w for w in words)))
     return None, " ".join(words)
