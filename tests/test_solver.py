@@ -14,7 +14,7 @@ from lae import factor
 from lae.coded import Coded
 from lae.evidence import most_evident, surprises
 from lae.gram import Gram, Rows
-from lae.readout import _left_out
+from lae.left_out import left_out_scores
 from lae.ridge import system_of
 from lae.sample import RowSample
 
@@ -58,8 +58,8 @@ def test_the_search_ends_near_the_likeliest_ridges(rng):
 @pytest.mark.parametrize(("n_rows", "from_sums"), [(9, False), (30, True)])
 def test_left_out_scores_are_those_of_a_fit_without_the_row(rng, n_rows, from_sums):
     rows, system = problem(rng, n_rows, from_sums, rng.uniform(0.1, 1, n_rows))
-    (sample := RowSample(1, keeps_hidden=True)).add(rows, rows.H.codes)
-    seen, scores = _left_out(system, system.solve(2, ease=9), sample.observations())
+    (sample := RowSample(keeps_hidden=True)).add(rows, rows.H.codes)
+    seen, scores = left_out_scores(system, system.solve(2, ease=9), sample.observations())
     H = seen.rows.H.codes * np.r_[np.ones(9), np.full(3, 3)]
     for row, others in enumerate(~np.eye(n_rows, dtype=bool)):
         refit = Ridge(2).fit(H[others], seen.rows.T[others], seen.rows.weights[others])

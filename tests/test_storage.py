@@ -95,6 +95,14 @@ def test_a_released_pickle_answers_and_learns_on_as_it_did(digits, name):
     np.testing.assert_allclose(answer(X_test), continued, atol=0.02)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_released_pickle_of_layers_alone_takes_its_first_rows(digits):
+    X, y, X_test, _ = digits
+    old = pickle.loads((STORED / "version1-layers.pickle").read_bytes()).partial_fit(X, y)
+    new = lae.make_model("elm", n_hidden=20, random_state=0).fit_layers(X, y).partial_fit(X, y)
+    np.testing.assert_allclose(old.predict_proba(X_test), new.predict_proba(X_test), atol=0.02)
+
+
 def test_probabilities_do_not_depend_on_when_they_are_first_asked_for(digits, tmp_path):
     X, y, X_test, _ = digits
     early, late = (lae.make_model("elm", n_hidden=60, random_state=0) for _ in range(2))

@@ -24,12 +24,11 @@ def readout_state(state: dict[str, Any]) -> dict[str, Any]:
     if not state["_weights_are_counts"]:
         n_rows = n_rows**2 / state["_weight_squares"]
     parts: list[Rows] = [rows for rows, _ in old.parts] if old else []
-    sample = RowSample(parts[0].T.shape[1] if classify and parts else 1, keeps_hidden=bool(old))
+    sample = RowSample(keeps_hidden=bool(old))
     for rows in parts:
         sample.add(rows, rows.H.codes)  # the inputs are gone, but equal ones had equal activations
     if parts:
         sample.n_seen = np.rint(sample.n_seen * old.n_seen / old.n_kept).astype(np.int64)
-        n_rows = max(round(n_rows), 1)
     else:
         sample.n_seen += round(n_rows)
     return {

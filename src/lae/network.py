@@ -132,7 +132,7 @@ class Network(BaseEstimator):
                 layer.fit(lesson.X.values(), lesson.classes)
         self.layers_ = layers
         readout = Readout(
-            n_targets if classify else None,
+            classify=classify,
             lists_ridges=self._lists_ridges,
             n_direct=getattr(layers[-1], "n_direct_", 0) if layers else 0,
         )

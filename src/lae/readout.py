@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.special import chdtrc
 
 from lae import migrations
-from lae.calibration import Calibration, calibrate
+from lae.calibration import Calibration
 from lae.evidence import most_evident
 from lae.gram import Rows, RowStream
+from lae.left_out import calibrated, class_traits, left_out_scores
 from lae.ridge import Solution, System, system_of
 from lae.sample import Observations, RowSample
 from lae.scores import Linear
@@ -19,8 +19,6 @@ from lae.scores import Linear
 Ridge = float | Sequence[float] | Literal["auto", "evidence"]
 
 _WEIGHT_RANGE = 1e20  # either way from the first weights' largest; float32 sums hold no more
-_UNEVEN = 2  # classes are uneven if one has over this many times another's rows, or weight
-_LEVERAGE_ROWS = 2000
 _LINEAR = 1e4  # the nodes' ridge times this leaves the direct columns alone
 
 
@@ -39,11 +37,11 @@ class Output(Linear):
 class Readout:
     """Accumulates rows, and solves for β at any point of the stream."""
 
-    def __init__(self, n_classes: int | None, *, lists_ridges: bool, n_direct: int = 0) -> None:
-        """`n_classes` is None in a regression. `n_direct` is as in `System`."""
-        self.classify, self.n_direct = n_classes is not None, n_direct
+    def __init__(self, *, classify: bool, lists_ridges: bool, n_direct: int = 0) -> None:
+        """`n_direct` is as in `System`."""
+        self.classify, self.n_direct = classify, n_direct
         self.stream = RowStream()
-        self.sample = RowSample(n_classes or 1, keeps_hidden=self.classify or lists_ridges)
+        self.sample = RowSample(keeps_hidden=self.classify or lists_ridges)
         self.n_rows = 0  # distorted copies included
         self.weight_unit: float | None = None
 
@@ -109,13 +107,13 @@ class Readout:
         if self.classify:
             assert seen is not None
             to_the_letter = C is not None or not fit_intercept
-            traits = _class_traits(seen)[:, : 0 if to_the_letter else None]
+            traits = class_traits(seen)[:, : 0 if to_the_letter else None]
             with system.threads():
                 if traits.size and self.n_direct and isinstance(ridge, str):
                     # Squared errors say little of a rare class, which a line may find better.
                     first = solutions[0]
                     solutions.append(system.solve(first.ridge * _LINEAR, first.ease * _LINEAR))
-                tried = [(_calibrated(system, each, seen, traits), [each]) for each in solutions]
+                tried = [(calibrated(system, each, seen, traits), [each]) for each in solutions]
             calibration, solutions = min(tried, key=lambda pair: pair[0].loss)
         beta, intercept, absolute = _combined(solutions)
         intercept, temperature = intercept + calibration.offsets, calibration.temperature
@@ -143,7 +141,7 @@ class Readout:
             raise ValueError(f"choosing a ridge needs 5 rows, not {n_rows} sample(s)")
 
         def losses(ridge: float) -> np.ndarray:
-            some, scores = _left_out(system, system.solve(ridge), seen)
+            some, scores = left_out_scores(system, system.solve(ridge), seen)
             weights = some.weight_in_stream
             wrong = weights @ (scores.argmax(axis=1) != some.classes) if self.classify else 0
             squares = weights @ np.square(scores - some.rows.T)
@@ -164,49 +162,3 @@ def _combined(solutions: list[Solution]) -> tuple[np.ndarray, np.ndarray, float 
         np.array([each.intercept[target] for target, each in enumerate(solutions)]),
         np.array([each.ridge for each in solutions]),
     )
-
-
-def _class_traits(seen: Observations) -> np.ndarray:
-    """Logarithms of the classes' sizes, and of their rows' mean weights, where they are uneven."""
-    n_classes = seen.rows.T.shape[1]
-    sizes = np.bincount(seen.classes, seen.independent * seen.stands_for, n_classes)
-    totals, present = np.bincount(seen.classes, seen.weight_in_stream, n_classes), sizes > 0
-    traits = np.zeros((n_classes, 2))
-    traits[present] = np.log([sizes[present], totals[present] / sizes[present]]).T
-    traits[present] -= traits[present].mean(axis=0)
-    spans = np.ptp(traits, axis=0)
-    uneven = spans > np.log(_UNEVEN) + 1e-9
-    # A small sample of even classes is often uneven by chance: Pearson's test tells.
-    uneven[0] &= (
-        chdtrc(present.sum() - 1, sizes[present].var() / sizes[present].mean() * present.sum())
-        < 1e-3
-    )
-    return traits[:, uneven] / spans[uneven]
-
-
-def _left_out(
-    system: System, solution: Solution, seen: Observations
-) -> tuple[Observations, np.ndarray]:
-    """Some rows, and the scores that each would get from a fit without it."""
-    alike = np.ptp(seen.weight_of_one) < 1e-9 and not _class_traits(seen).size
-    if alike and seen.effective_size >= max(4 * seen.rows.H.width, _LEVERAGE_ROWS):
-        # Leverages are small and alike here, so the mean of a few serves for all.
-        few = seen.rows.H[:: max(1, len(seen.rows) // 64)]
-        leverages = system.leverages(solution, few).mean()
-    else:
-        seen = seen.thinned(_LEVERAGE_ROWS)
-        leverages = system.leverages(solution, seen.rows.H)
-    residuals = seen.rows.T - solution.scores(seen.rows.H)
-    slack = (1 - seen.weight_of_one * leverages)[:, None]
-    # A row that is fitted exactly leaves no residual to learn from, and counts as unforeseen.
-    guessed = seen.rows.T - residuals / np.maximum(slack, 1e-9)
-    return seen, np.where(slack > 1e-9, guessed, system.t_mean)
-
-
-def _calibrated(
-    system: System, solution: Solution, seen: Observations, traits: np.ndarray
-) -> Calibration:
-    if solution.factor is None and seen.rows.H.width >= len(seen.rows) - 1:
-        return Calibration(1.0, np.zeros(len(traits)), np.inf)  # an exact fit
-    some, scores = _left_out(system, solution, seen)
-    return calibrate(scores, some.classes, some.weight_in_stream, seen.effective_size, traits)

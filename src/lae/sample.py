@@ -68,17 +68,20 @@ def _places(classes: np.ndarray) -> np.ndarray:
 class RowSample:
     """Keeps each class's rows of lowest key: the same for any order, batching or repetition."""
 
-    def __init__(self, n_classes: int, keeps_hidden: bool) -> None:
+    def __init__(self, keeps_hidden: bool) -> None:
         self.keeps_hidden = keeps_hidden
         self.parts: list[Part] = []
         self._is_merged = self._are_codes = True
-        self.n_seen = np.zeros(n_classes, np.int64)
-        self.highest_keys = np.full(n_classes, np.iinfo(np.uint64).max, np.uint64)
+        self.n_seen = np.zeros(1, np.int64)  # of each class, or of all rows in a regression
+        self.highest_keys = np.full(1, np.iinfo(np.uint64).max, np.uint64)
 
     def add(self, rows: Rows, inputs: np.ndarray) -> None:
         """Replaces its attributes and changes none, so a shallow copy is a snapshot."""
         input_keys, self._are_codes = row_keys(inputs), self._are_codes and are_codes(inputs)
         keys = row_keys(np.column_stack([input_keys, row_keys(rows.T)]))
+        if rows.T.dtype == np.int8 and not self.n_seen.any():  # one-hot labels
+            self.n_seen = np.zeros(rows.T.shape[1], np.int64)
+            self.highest_keys = self.highest_keys[:1].repeat(rows.T.shape[1])
         classes = rows.T.argmax(axis=1) if len(self.n_seen) > 1 else np.zeros(len(rows), int)
         self.n_seen = self.n_seen + np.bincount(classes, minlength=len(self.n_seen))
         if not self.keeps_hidden:
