@@ -101,6 +101,8 @@ def test_evaluate_tells_the_training_pictures_from_photos(run, glyphs, rng, tmp_
     run("train", tmp_path / "set/train", "--model", "rf-c2elm", "--nodes", 300, "-o", model)
     assert "(0 of 60 images)" in run("evaluate", model, tmp_path / "set/train")[1]
     run("train", tmp_path / "set", "--model", "rf-c2elm", "--nodes", 300, "-o", model)
+    (tmp_path / "set/train/0/broken.png").touch()  # of no concern to the test part
+    assert run("evaluate", model, tmp_path / "set")[::2] == (0, "")
     for folder in "set", "set/test":
         assert "(0 of 20 images)" in run("evaluate", model, tmp_path / folder)[1]
 

@@ -96,7 +96,7 @@ def _read(model: Any, source: str, label: str | None) -> tuple[Contents, Samples
     noted = record.of(model, source, wanted)
     if noted and getattr(model, "ink_box_", None):
         wanted = _sparing(wanted, {*noted["trained"].tolist(), *noted["kept_back"].tolist()})
-    contents = loader.read(source, wanted)
+    contents = loader.read(source, replace(wanted, training=False))
     whole, test = contents.training_and_test()
     part = test or whole
     seen = np.zeros(len(part.X), bool)

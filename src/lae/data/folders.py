@@ -11,8 +11,8 @@ import numpy as np
 from lae.data import class_names, pictures
 from lae.data.samples import (
     Contents,
-    Prepare,
     Samples,
+    Wanted,
     counted,
     in_order,
     part_named,
@@ -108,7 +108,7 @@ def once_each(files: list[Path], contents: Contents) -> np.ndarray:
     return kept
 
 
-def read(path: Path, prepare: Prepare | None) -> Contents:
+def read(path: Path, wanted: Wanted) -> Contents:
     contents = Contents()
     top = _Folder.of(path, picture_files(path, contents)).unwrapped()
     if not (top.loose or top.subfolders):
@@ -116,7 +116,9 @@ def read(path: Path, prepare: Prepare | None) -> Contents:
     listing = _listing(_parts(top, contents), contents)
     files, names, parts = (np.array(column, object) for column in zip(*listing, strict=True))
     kept = once_each(files.tolist(), contents)
-    X, is_read = pictures.read_files(files[kept].tolist(), prepare, contents.unread)
+    if not wanted.training and (tests := kept & (parts == "test") & (names != "")).any():
+        kept = tests
+    X, is_read = pictures.read_files(files[kept].tolist(), wanted.prepare, contents.unread)
     if not len(X):
         raise ValueError(f"no picture in {path} could be read. {contents.unread[0]}")
     files, names, parts = (column[kept] for column in (files, names, parts))

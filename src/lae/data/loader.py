@@ -105,7 +105,7 @@ def _read_path(path: Path, wanted: Wanted) -> Contents:
     if wanted.label is not None and not name.endswith(_TABLE_SUFFIXES):
         raise ValueError(f"{path} is not a CSV, so it has no column {wanted.label}")
     if path.is_dir():
-        return idx.read(path) if idx.find(path) else folders.read(path, wanted.prepare)
+        return idx.read(path) if idx.find(path) else folders.read(path, wanted)
     if idx.is_idx(path):
         return idx.read(path, alone=not wanted.labels)
     if name.endswith(".npz"):

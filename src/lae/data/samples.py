@@ -33,6 +33,7 @@ class Wanted:
     table: bool = False
     images: bool = False  # unless its columns are named as a table's
     labels: bool = True  # False if they would not be used
+    training: bool = True  # False if a labelled test part is all that would be used
     columns: Columns | None = None
     label: str | None = None  # the name or number of the labels' column
     usual_label: str | None = None  # its name in training, which another file need not have
