@@ -16,14 +16,15 @@ AS_CLAIMED = {
 }  # fmt: skip
 
 
-def verdicts(changes):
+def verdicts(changes, keep="seed >= 0", sizes="n_hidden > 0"):
     given = AS_CLAIMED | changes
 
     def wrong(percent, seed):
         return np.arange(IMAGES) < percent * 100 + seed
 
     fits = [
-        {"model": m, "n_hidden": 1000, "seed": s, "wrong": wrong(given[m], s)}
+        {"model": m, "n_hidden": k, "seed": s, "wrong": wrong(given[m], s)}
+        for k in SIZES
         for m in list(AS_CLAIMED)[:7]
         for s in SEEDS
     ]
@@ -41,6 +42,7 @@ def verdicts(changes):
     ]
     self_taught = [
         {
+            "seed": s,
             "wrong_sparse": wrong(given["sparse"], s),
             "wrong_raw": wrong(given["raw"], s),
             "wrong_elm": wrong(given["elm features"], s),
@@ -51,7 +53,8 @@ def verdicts(changes):
         }
         for s in SEEDS
     ]
-    return judge(Evidence(*map(pd.DataFrame, (fits, timings, self_taught)))).set_index("claim")[
+    fits, timings, lab = (pd.DataFrame(rows).query(keep) for rows in (fits, timings, self_taught))
+    return judge(Evidence(fits.query(sizes), timings.query(sizes), lab)).set_index("claim")[
         "verdict"
     ]
 
@@ -81,6 +84,19 @@ def test_evidence_that_agrees_makes_every_claim_hold():
 )
 def test_contrary_evidence_changes_the_verdict(claim, changes, verdict):
     assert verdicts(changes)[claim] == verdict
+
+
+@pytest.mark.parametrize(
+    ("cut", "untested"),
+    [
+        ({"keep": "seed < 2"}, [1, 2, 3, 4, 5, 6, 7, 8, 9]),
+        ({"sizes": "n_hidden < 5000"}, [1, 2, 3, 4, 5, 6]),
+        ({"sizes": "n_hidden > 5000"}, [1, 2, 3, 5]),
+    ],
+)
+def test_a_sweep_that_is_too_small_gives_no_verdict(cut, untested):
+    found = verdicts({"rf-c2elm": 2.9}, **cut)
+    assert found.index[found == intervals.UNTESTED].tolist() == untested
 
 
 def test_crossover_worked_by_hand():

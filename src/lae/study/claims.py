@@ -14,6 +14,7 @@ from lae.study.results import at_largest, self_taught_runs
 FAR, CLEARLY = 0.25, 0.10  # relative reductions of the error rate
 FAR_FASTER = 2.0
 CROSSOVER_NODES = 7000
+FEWEST_SEEDS, FEWEST_SIZES, LARGEST_NODES = 3, 3, 6000  # that a sweep needs to test a claim
 REPORTED_ACCURACY, IN_LINE = 98.247, 0.5
 
 Finding = tuple[str, str]  # evidence, verdict
@@ -105,10 +106,7 @@ def _local_overtakes(data: Evidence) -> Finding:
         )
         rise, *rival_rises = (each[sizes[-1]] - each[sizes[0]] for each in (local, *rivals))
         extra_rise = over_seeds(rise.to_numpy() - np.min(rival_rises, axis=0))
-        at_end = end.below(1)
-        if sizes[-1] <= CROSSOVER_NODES:  # the sweep stops before the claim says that it leads
-            at_end = any_of([at_end, intervals.UNDECIDED])
-        verdicts.append(all_of([start.above(1), extra_rise.below(0), at_end]))
+        verdicts.append(all_of([start.above(1), extra_rise.below(0), end.below(1)]))
         quicker = pd.concat([each.mean() for each in rivals], axis=1).min(axis=1)
         texts.append(
             f"{title(model)}: at K = {sizes[0]}, {start.text(' times')} the slower rival's time; "
@@ -130,8 +128,6 @@ def _misread(data: Evidence, features: str) -> np.ndarray:
 
 def _accuracy_is_as_reported(data: Evidence) -> Finding:
     accuracy = over_images(1 - _misread(data, "sparse"))
-    if not data.is_mnist:
-        return f"Accuracy {accuracy.text('%')}; the claim is about MNIST alone", intervals.UNDECIDED
     within = [
         accuracy.above(REPORTED_ACCURACY - IN_LINE),
         accuracy.below(REPORTED_ACCURACY + IN_LINE),
@@ -161,6 +157,29 @@ def _elm_beats_backpropagation(data: Evidence) -> Finding:
     )
     accurate = _more_accurate(data, "elm", "sparse", ("ELM", "back-propagation"))
     return _together(accurate, (quicker, factor.above(1)))
+
+
+def _needs(runs: pd.DataFrame, sizes: int = 0, reaching: int = 0) -> list[str]:
+    """What these runs lack to test a claim."""
+    needs = [f"{FEWEST_SEEDS} seeds"] * (runs["seed"].nunique() < FEWEST_SEEDS)
+    if sizes and runs["n_hidden"].nunique() < sizes:
+        needs.append(f"{sizes} values of K")
+    if reaching and runs["n_hidden"].max() < reaching:
+        needs.append(f"a K of {reaching} or more")
+    return needs
+
+
+def _shortfalls(data: Evidence) -> list[list[str]]:
+    """For each claim in turn."""
+    curves, lab = _needs(data.fits, FEWEST_SIZES, LARGEST_NODES), _needs(data.self_taught)
+    return [
+        *[curves] * 3,
+        _needs(data.timings, reaching=LARGEST_NODES),
+        _needs(data.timings, FEWEST_SIZES, CROSSOVER_NODES + 1),
+        _needs(data.fits, reaching=LARGEST_NODES),
+        lab + ["MNIST"] * (not data.is_mnist),
+        *[lab] * 2,
+    ]
 
 
 CLAIMS: list[tuple[str, str, Callable[[Evidence], Finding]]] = [
@@ -219,8 +238,13 @@ CLAIMS: list[tuple[str, str, Callable[[Evidence], Finding]]] = [
 
 def judge(data: Evidence) -> pd.DataFrame:
     rows = []
-    for number, (statement, rule, decide) in enumerate(CLAIMS, start=1):
+    for number, ((statement, rule, decide), needs) in enumerate(
+        zip(CLAIMS, _shortfalls(data), strict=True), start=1
+    ):
         evidence, verdict = decide(data)
+        if needs:
+            evidence = f"A test needs {', and '.join(needs)}. So far: {evidence}"
+            verdict = intervals.UNTESTED
         rows.append(
             {
                 "claim": number,

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "too close to call"
+UNTESTED = "not tested by this sweep"
 
 
 class Interval(NamedTuple):
