@@ -23,7 +23,7 @@ lint: $(INSTALLED)
 	$(BIN)/snakemake --lint
 
 tune: $(INSTALLED)
-	$(SNAKEMAKE) tune
+	$(SNAKEMAKE) tune tune_paper
 
 publish: $(INSTALLED)
 	$(SNAKEMAKE) publish

@@ -38,6 +38,20 @@ def test_self_taught_learning_of_the_reduced_sweep():
     assert sparse["accuracy (%)"] >= 98.1 and sparse["final cost"] <= 11.66
 
 
+def test_the_reduced_sweep_gives_no_verdicts():
+    assert set(pd.read_csv(QUICK / "claims.csv")["verdict"]) == {"not tested by this sweep"}
+
+
+@pytest.mark.parametrize(
+    ("name", "independent"), [("elm", 8.96), ("elm-ae", 3.85), ("c2elm", 3.70), ("rf-c2elm", 3.25)]
+)
+def test_the_papers_preset_is_within_a_tenth_of_another_implementation(mnist, name, independent):
+    X, y = mnist.X_train[:10_000], mnist.y_train[:10_000]
+    models = (lae.make_model(name, preset="paper", random_state=seed) for seed in range(3))
+    error = 100 - 100 * np.mean([model.fit(X, y).score(*mnist[2:]) for model in models])
+    assert error == pytest.approx(independent, rel=0.1)
+
+
 def calibration_error(model, X, y):
     confidence, right = model.predict_proba(X).max(axis=1), model.predict(X) == y
     return np.abs(

@@ -222,6 +222,17 @@ def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
         assert model.fit(*digits[:2]).score(*digits[2:]) > 0.85
 
 
+def test_tune_paper_writes_defaults_for_the_preset(checkout, digits):
+    budget = "tuning={trials: 2, nodes: 100, rows: 300, held_out: 200}"
+    checkout.run("tune_paper", "--config", budget)
+    chosen = json.loads((checkout.path / OUT / "tuning/paper.json").read_text())
+    assert list(chosen) == list(json.loads((ROOT / "src/lae/paper.json").read_text()))
+    for name, best in chosen.items():
+        settings = {"R3": best["R3"], "layer_params": best["layers"], "random_state": 0}
+        model = lae.make_model(name, preset="paper", n_hidden=100, **settings)
+        assert model.fit(digits[0][:300], digits[1][:300]).score(*digits[2:]) > 0.8
+
+
 def test_a_second_run_in_the_same_folder_is_refused(checkout):
     (checkout.path / OUT / "errors.md").unlink()
     with (checkout.path / OUT / "stamps/lock").open("w") as lock:

@@ -10,6 +10,7 @@ default-resources:
 set-threads:
   fit_model: 1
   tune_model: 1
+  tune_paper_model: 1
   # The published timings use two threads. Keep these three the same.
   time_weights: 2
   time_fit: 2
@@ -18,6 +19,8 @@ set-resources:
   fit_model:
     runtime: 30
   tune_model:
+    runtime: 60
+  tune_paper_model:
     runtime: 60
   time_weights:
     runtime: 20

@@ -1,7 +1,8 @@
 """The table of models. The library, the command line and the workflow all read it.
 
 A row names the layers and the settings that define the model. `tuned.json`, which the workflow's
-`tune` target writes, adds the settings that were chosen on held-out rows.
+`tune` target writes, adds the settings that were chosen on held-out rows. `paper.json` does so
+for the preset that follows the paper to the letter.
 This module imports nothing heavy, so that `lae --help` and the Snakefile start at once.
 """
 
@@ -13,6 +14,8 @@ from typing import Any, NamedTuple
 FIRST_LAYER_NODES = 700  # of the multilayer models, as in the paper
 DATASETS = ("mnist", "fashion-mnist", "kmnist", "digits")
 DEFAULT_MODEL = "conv-lae"
+PRESETS = ("tuned", "paper")
+PAPER_MODELS = ("elm", "elm-ae", "c2elm", "rf-c2elm", "ml-elm", "ml-c2elm", "ml-rf-c2elm")
 
 LayerSpec = tuple[str, dict[str, Any]]
 
@@ -66,3 +69,18 @@ def layer_specs(name: str) -> list[LayerSpec]:
         (kind, {**chosen, **defining})
         for (kind, defining), chosen in zip(MODELS[name].layers, tuned(name)["layers"], strict=True)
     ]
+
+
+@cache
+def paper(name: str) -> dict[str, Any]:
+    """{"R3": the readout's absolute ridge, "layers": what the text leaves open in each layer}."""
+    return json.loads((files("lae") / "paper.json").read_text("utf-8"))[name]
+
+
+def paper_layer_specs(name: str) -> list[LayerSpec]:
+    """Each layer as the paper states it: uniform weights and biases, and only X standardised."""
+    specs = []
+    for depth, (kind, defining) in enumerate(MODELS[name].layers):
+        plain = {"literal": True, "gain": 1.0, "bias": 1.0, "scaling": "none" if depth else "image"}
+        specs.append((kind, {**plain, **paper(name)["layers"][depth], **defining}))
+    return specs

@@ -14,7 +14,7 @@ from lae.coded import Precision
 from lae.images import required_shape, with_channels
 from lae.layers.base import Lesson, generator
 from lae.looks import ink_box
-from lae.readout import Readout, Ridge
+from lae.readout import Output, Readout, Ridge
 from lae.warp import distorted
 
 
@@ -25,6 +25,12 @@ class ImageClassifier(NetworkClassifier):
     ----------
     model : str
         A key of `lae.MODELS`.
+    preset : {"tuned", "paper"}
+        "paper" follows the text of the paper to the letter, for its seven models: uniform weights,
+        no scaling of W, no intercepts, no rounding ("int8" becomes "float64") and absolute ridges.
+    R1, R2, R3 : float or None
+        With that preset, the absolute ridges of the first and the second layer's auto-encoders,
+        and of the readout. The defaults were chosen on held-out rows of MNIST.
     n_hidden : int, tuple of ints or None
         The nodes of the last layer, or of each dense layer in turn. A multilayer model given one
         number has 700 nodes in its first layer.
@@ -73,10 +79,17 @@ class ImageClassifier(NetworkClassifier):
     True
     """
 
+    # For pickles from before these were parameters.
+    preset = "tuned"
+    R1: float | None = None
+    R2: float | None = None
+    R3: float | None = None
+
     def __init__(
         self,
         model: str = "rf-c2elm",
         *,
+        preset: str = "tuned",
         n_hidden: int | Sequence[int] | None = None,
         activation: str | None = None,
         gain: float | None = None,
@@ -84,6 +97,9 @@ class ImageClassifier(NetworkClassifier):
         layer_params: dict[str, Any] | Sequence[dict[str, Any]] | None = None,
         ridge: Ridge = "auto",
         C: float | None = None,
+        R1: float | None = None,
+        R2: float | None = None,
+        R3: float | None = None,
         fit_intercept: bool = True,
         n_copies: int = 0,
         distortion: float = 0.05,
@@ -94,6 +110,7 @@ class ImageClassifier(NetworkClassifier):
         verbose: bool = False,
     ) -> None:
         self.model = model
+        self.preset = preset
         self.n_hidden = n_hidden
         self.activation = activation
         self.gain = gain
@@ -101,6 +118,9 @@ class ImageClassifier(NetworkClassifier):
         self.layer_params = layer_params
         self.ridge = ridge
         self.C = C
+        self.R1 = R1
+        self.R2 = R2
+        self.R3 = R3
         self.fit_intercept = fit_intercept
         self.n_copies = n_copies
         self.distortion = distortion
@@ -114,6 +134,14 @@ class ImageClassifier(NetworkClassifier):
     def _noise(self) -> float:
         return catalog.tuned(self.model)["noise"]
 
+    def _solve(self, readout: Readout) -> Output:
+        if self.preset != "paper":
+            return super()._solve(readout)
+        C = self.C
+        if C is None and isinstance(self.ridge, str) and self.ridge == "auto":
+            C = 1 / (self.R3 or catalog.paper(self.model)["R3"])
+        return readout.solve(self.ridge, C, self._noise, fit_intercept=False)
+
     def checked_layers(self) -> list[Any]:
         built = super().checked_layers()
         check_count("n_copies", self.n_copies, least=0)
@@ -126,10 +154,11 @@ class ImageClassifier(NetworkClassifier):
 
     def _new_layers(self) -> list[Any]:
         check_choice("model", self.model, catalog.MODELS)
-        built = [
-            getattr(layers, kind)(**settings, precision=self.precision)
-            for kind, settings in catalog.layer_specs(self.model)
-        ]
+        self._check_preset()
+        literal = self.preset == "paper"
+        precision = "float64" if literal and self.precision == "int8" else self.precision
+        specs = (catalog.paper_layer_specs if literal else catalog.layer_specs)(self.model)
+        built = [getattr(layers, kind)(**settings, precision=precision) for kind, settings in specs]
         n_dense = catalog.MODELS[self.model].n_dense
         front, templates = built[:-n_dense], built[-n_dense:]
         shared = {name: getattr(self, name) for name in ("activation", "gain", "ae_ridge")}
@@ -138,8 +167,29 @@ class ImageClassifier(NetworkClassifier):
             template = templates[min(depth, len(templates) - 1)]
             settings = template.get_params()
             settings.update((k, v) for k, v in shared.items() if v is not None and k in settings)
+            if ridge := self.R2 if depth else self.R1:
+                settings["ae_ridge"] = ridge
             dense.append(type(template)(**{**settings, "n_hidden": n_hidden}))
         return _with_settings(front + dense, self.layer_params)
+
+    def _check_preset(self) -> None:
+        check_choice("preset", self.preset, catalog.PRESETS)
+        if self.preset == "paper":
+            check_choice('with preset="paper", model', self.model, catalog.PAPER_MODELS)
+        kinds = [kind for kind, _ in catalog.MODELS[self.model].layers]
+        n_autoencoding = sum(kind != "RandomLayer" for kind in kinds)
+        for depth, name in enumerate(("R1", "R2", "R3")):
+            if (ridge := getattr(self, name)) is None:
+                continue
+            check_number(name, ridge)
+            if self.preset != "paper":
+                raise ValueError(f'{name} needs preset="paper": otherwise set ae_ridge, ridge or C')
+            if n_autoencoding <= depth < 2:
+                raise ValueError(
+                    f"{self.model} has no auto-encoder for {name}: the readout's is R3"
+                )
+        if self.R3 is not None and (self.C is not None or not np.array_equal(self.ridge, "auto")):
+            raise ValueError("R3 is the readout's ridge: give only one of R3, C and ridge")
 
     def _widths(self, n_dense: int) -> list[Any]:
         last = catalog.MODELS[self.model].n_hidden if self.n_hidden is None else self.n_hidden

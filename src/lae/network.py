@@ -73,6 +73,9 @@ class Network(BaseEstimator):
         """The automatic ridge is noise × (K / N)^1.5."""
         return 0.05
 
+    def _solve(self, readout: Readout) -> Output:
+        return readout.solve(self.ridge, self.C, self._noise, self.fit_intercept)
+
     def checked_layers(self) -> list[Any]:
         """New, unfitted layers, once every setting is known to be valid."""
         self._check_ridge()
@@ -224,9 +227,7 @@ class Network(BaseEstimator):
         """Solved on demand, so that a run of `partial_fit` calls pays for one solve."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return self._training.solved(
-            lambda readout: readout.solve(self.ridge, self.C, self._noise, self.fit_intercept)
-        )
+        return self._training.solved(self._solve)
 
     def _fit_readout(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
         self._add_rows(X, y, weights)

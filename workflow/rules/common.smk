@@ -141,6 +141,7 @@ MODEL_STAMPS = {
         "algorithms",
         layers=catalog.layer_specs(name),
         noise=catalog.tuned(name)["noise"],
+        paper=catalog.paper(name) if name in catalog.PAPER_MODELS else None,
         settings=sweep.model_settings(config, name, 0),
     )
     for name in catalog.MODELS

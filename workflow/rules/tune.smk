@@ -13,12 +13,25 @@ rule tune_model:
         mem_mb=1500,
     params:
         budget=config["tuning"],
+        search="tune",
     script:
         "../scripts/tune_model.py"
 
 
+use rule tune_model as tune_paper_model with:
+    output:
+        f"{RESULTS}/tuning/paper/{{model}}.json",
+    log:
+        f"{RESULTS}/logs/tune_paper_model/{{model}}.log",
+    resources:
+        mem_mb=2500,
+    params:
+        budget=config["tuning"],
+        search="tune_paper",
+
+
 rule tune:
-    """Copy tuned.json over src/lae/tuned.json to make its settings the defaults."""
+    """Copy the JSON file over its namesake in src/lae to make its settings the defaults."""
     input:
         expand(rules.tune_model.output, model=catalog.MODELS),
     output:
@@ -31,3 +44,13 @@ rule tune:
         "../envs/lae.yaml"
     script:
         "../scripts/tune.py"
+
+
+use rule tune as tune_paper with:
+    input:
+        expand(rules.tune_paper_model.output, model=catalog.PAPER_MODELS),
+    output:
+        chosen=f"{RESULTS}/tuning/paper.json",
+        trials=f"{RESULTS}/tuning/paper-trials.csv",
+    log:
+        f"{RESULTS}/logs/tune_paper.log",

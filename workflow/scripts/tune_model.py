@@ -7,5 +7,6 @@ from lae.study.records import read_part
 
 log_to(snakemake.log[0])
 X, y = read_part(snakemake.input.train)
-result = tuning.tune(snakemake.wildcards.model, X, y, **snakemake.params.budget)
+search = getattr(tuning, snakemake.params.search)
+result = search(snakemake.wildcards.model, X, y, **snakemake.params.budget)
 write_text(snakemake.output[0], json.dumps(result))

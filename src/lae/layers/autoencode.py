@@ -7,7 +7,7 @@ import numpy as np
 from lae.coded import Coded, Precision, float_type, stack
 from lae.gram import BATCH_ROWS, Rows, RowStream
 from lae.layers.random import random_weights
-from lae.parallel import TILE_ROWS, parallel_map, slices
+from lae.parallel import TILE_ROWS, map_tiles, parallel_map, slices
 from lae.projection import Projection, Scaling
 from lae.ridge import system_of
 
@@ -30,6 +30,8 @@ class Autoencoder:
     precision: Precision
     activation: str = "sigmoid"
     threshold: float = 0.0  # subtracted from the random biases
+    # As in the paper: X comes scaled, A is not, there is no intercept, and the ridge is absolute.
+    literal: bool = False
 
     def weights(
         self,
@@ -38,12 +40,21 @@ class Autoencoder:
         n_nodes: int,
         rng: np.random.Generator,
         fields: Fields | None = None,
+        inside: np.ndarray | None = None,
     ) -> tuple[np.ndarray, float]:
-        """Ridge-regress X[rows] on random features of itself. Returns βᵀ and the absolute ridge."""
+        """Ridge-regress X[rows] on random features of itself. Returns βᵀ and the absolute ridge.
+
+        Columns that are not `inside` are set to zero first.
+        """
         encoder = self._random_encoder(X.width, n_nodes, rng, fields)
         stream = RowStream()
         for batch in slices(len(rows), BATCH_ROWS):
-            stream.add(self._rows(encoder, X[rows[batch]]))
+            taken = X[rows[batch]]
+            if inside is not None:
+                np.multiply(taken.codes, inside, out=taken.codes)
+            stream.add(self._rows(encoder, taken))
+        if self.literal:
+            return system_of(stream.contents(), False).solve(self.ridge).beta.T, self.ridge
         # Centring would leave nothing of a class that has one row, or copies of one.
         centre = any((X.codes[row] != X.codes[rows[0]]).any() for row in rows)
         if fields is None:
@@ -59,6 +70,8 @@ class Autoencoder:
         return solution.beta.T * fields.columns, solution.ridge
 
     def _rows(self, encoder: Projection, X: Coded) -> Rows:
+        if self.literal:
+            return Rows(stack(map_tiles(encoder, X)), X.codes)
         targets = np.empty(X.codes.shape, float_type(self.precision))
 
         def hidden(tile: slice) -> Coded:
@@ -70,7 +83,7 @@ class Autoencoder:
     def _random_encoder(
         self, n_inputs: int, n_nodes: int, rng: np.random.Generator, fields: Fields | None
     ) -> Projection:
-        A = random_weights(rng, n_inputs, n_nodes, self.precision)
+        A = random_weights(rng, n_inputs, n_nodes, self.precision, self.literal)
         b = rng.uniform(-1, 1, n_nodes).astype(A.dtype)
         if self.orthogonal:
             A = np.linalg.qr(A)[0] if n_inputs >= n_nodes else np.linalg.qr(A.T)[0].T
@@ -79,7 +92,8 @@ class Autoencoder:
             A *= fields.columns
         # One factor for each auto-encoder, so that orthogonal weights stay orthogonal.
         lengths = np.linalg.norm(A, axis=0)
-        A *= self.gain / self.input_size / (lengths.mean() if fields is None else lengths)
+        length = lengths.mean() if fields is None else lengths
+        A *= self.gain if self.literal else self.gain / self.input_size / length
         return Projection(
             self.scaling,
             np.ascontiguousarray(A),

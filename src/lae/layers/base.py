@@ -170,6 +170,7 @@ class DenseLayer(Layer):
     gain: float
     bias: float
     scaling: str
+    literal = False
 
     def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         raise NotImplementedError
@@ -197,7 +198,7 @@ class DenseLayer(Layer):
         lesson = lesson.sample(self.learning_rows, rng)
         scaling = self._learn_scaling(lesson, rng)
         W = self._directions(lesson, scaling, rng).astype(dtype, copy=False)
-        W *= self.gain * self._unit_factors(W, lesson, scaling, rng)
+        W *= self.gain * (1 if self.literal else self._unit_factors(W, lesson, scaling, rng))
         if self.precision == "int8" and scaling.scale is None:
             codes, steps = round_weights(W)
             np.multiply(codes, steps, out=W)

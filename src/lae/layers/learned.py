@@ -1,15 +1,16 @@
 """Dense layers whose weights come from auto-encoders: plain, by class, or local."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lae.checks import check_count, check_number
-from lae.coded import Precision, float_type
+from lae.coded import Coded, Precision, float_type, stack
 from lae.layers import fields
 from lae.layers.autoencode import Autoencoder, Fields
 from lae.layers.base import MAX_LEARNING_ROWS, PROBE_ROWS, DenseLayer, Lesson, rows_by_class
-from lae.parallel import parallel_map, slices
+from lae.parallel import map_tiles, parallel_map, slices
 from lae.projection import Scaling
 
 POOLED = -1  # in `node_classes_`: learned from the rows of all classes
@@ -20,6 +21,7 @@ class Block(NamedTuple):
     rows: np.ndarray
     n_nodes: int
     fields: Fields | None = None
+    inside: np.ndarray | None = None  # the columns that are not set to zero
 
 
 class _AutoencoderLayer(DenseLayer):
@@ -35,6 +37,10 @@ class _AutoencoderLayer(DenseLayer):
         super().check_settings()
         check_number("ae_ridge", self.ae_ridge, zero=True)
         check_number("ae_gain", self.ae_gain)
+
+    def memory_needed(self, n_rows: int, input_width: int) -> float:
+        scaled_rows = 16.0 * min(n_rows, MAX_LEARNING_ROWS) * input_width * self.literal
+        return super().memory_needed(n_rows, input_width) + scaled_rows
 
     def _groups(self, lesson: Lesson, pooled: bool) -> list[Block]:
         """Share the nodes evenly among the classes, and the pooled block if there is one."""
@@ -59,21 +65,31 @@ class _AutoencoderLayer(DenseLayer):
     ) -> np.ndarray:
         probe = scaling(lesson.sample(PROBE_ROWS, rng).X, np.float64)
         size = float(np.sqrt(np.square(probe).mean())) or 1.0
+        X, dtype = lesson.X, float_type(self.precision)
+        if self.literal:  # the paper standardises once, in its first step
+            X = stack([Coded(tile) for tile in map_tiles(partial(scaling, dtype=dtype), X)])
+            scaling = Scaling(per_row=False)
         autoencoder = Autoencoder(
-            scaling, size, self.ae_ridge, self.ae_gain, orthogonal, self.precision
+            scaling,
+            size,
+            self.ae_ridge,
+            self.ae_gain,
+            orthogonal,
+            self.precision,
+            literal=self.literal,
         )
         seeds = rng.spawn(len(blocks))
 
         def solve(index: int) -> tuple[np.ndarray, float]:
-            rows, n_nodes, block_fields = blocks[index]
-            return autoencoder.weights(lesson.X, rows, n_nodes, seeds[index], block_fields)
+            rows, n_nodes, block_fields, inside = blocks[index]
+            return autoencoder.weights(X, rows, n_nodes, seeds[index], block_fields, inside)
 
         # Class blocks run side by side. A block of all rows is parallel within itself.
         n_small = sum(len(block.rows) < len(lesson.X) for block in blocks)
         results = parallel_map(solve, range(n_small))
         results += map(solve, range(n_small, len(blocks)))
         self.ae_ridge_ = float(np.mean([ridge for _, ridge in results]))
-        W = np.empty((lesson.X.width, self.n_hidden), float_type(self.precision))
+        W = np.empty((lesson.X.width, self.n_hidden), dtype)
         return np.concatenate([weights for weights, _ in results], axis=1, out=W)
 
 
@@ -92,6 +108,9 @@ class AutoencoderLayer(_AutoencoderLayer):
         The auto-encoder's ridge, relative to the mean diagonal of its Gram matrix.
     ae_gain : float
         The size of the auto-encoder's own random pre-activations.
+    literal : bool
+        As in the paper: the auto-encoder draws its weights from U(−ae_gain, ae_gain) and has no
+        intercept, `ae_ridge` is absolute, and W is its decoder times `gain`, with no other scaling.
 
     The other parameters, and `W_`, `b_`, `mean_` and `scale_`, are as in `RandomLayer`.
 
@@ -116,6 +135,7 @@ class AutoencoderLayer(_AutoencoderLayer):
         gain: float = 1.5,
         bias: float = 1.0,
         scaling: str = "image",
+        literal: bool = False,
         precision: Precision = "int8",
         random_state: Any = None,
     ) -> None:
@@ -129,6 +149,7 @@ class AutoencoderLayer(_AutoencoderLayer):
         self.gain = gain
         self.bias = bias
         self.scaling = scaling
+        self.literal = literal
         self.precision = precision
         self.random_state = random_state
 
@@ -155,6 +176,8 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         The mean number of nodes in a rectangle. Nodes are shared out in proportion to area.
     n_fields : int or None
         A fixed number of rectangles for each class, in place of `nodes_per_field`.
+    literal : bool
+        Also runs each auto-encoder on whole rows that are zero outside its rectangle: slower.
     image_shape : (height, width[, channels]) or None
         The shape of flat rows, if they are not square.
 
@@ -182,6 +205,7 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         gain: float = 1.5,
         bias: float = 1.0,
         scaling: str = "image",
+        literal: bool = False,
         image_shape: tuple[int, ...] | None = None,
         precision: Precision = "int8",
         random_state: Any = None,
@@ -197,6 +221,7 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         self.gain = gain
         self.bias = bias
         self.scaling = scaling
+        self.literal = literal
         self.image_shape = image_shape
         self.precision = precision
         self.random_state = random_state
@@ -211,11 +236,17 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
     def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         positions = lesson.column_positions()
         blocks, node_rectangles = [], []
-        for rows, n_nodes, _ in self._groups(lesson, pooled=False):
+        for rows, n_nodes, *_ in self._groups(lesson, pooled=False):
             n_fields = self.n_fields or -(-n_nodes // self.nodes_per_field)
             rectangles = fields.draw_rectangles(rng, n_fields, self.field_area)
             counts = fields.share_out(n_nodes, fields.areas(rectangles))
             node_rectangles.append(np.repeat(rectangles, counts, axis=0))
+            if self.literal:
+                inside = fields.columns_inside(rectangles, positions).T
+                blocks += [
+                    Block(rows, int(n), None, c) for n, c in zip(counts, inside, strict=True) if n
+                ]
+                continue
             n_blocks = -(-n_nodes // _BLOCK_NODES)
             for part in slices(n_fields, -(-n_fields // n_blocks)):
                 of_node = np.repeat(np.arange(part.stop - part.start), counts[part])

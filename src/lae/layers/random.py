@@ -10,12 +10,15 @@ from lae.projection import Scaling
 
 
 def random_weights(
-    rng: np.random.Generator, n_inputs: int, n_nodes: int, precision: Precision
+    rng: np.random.Generator, n_inputs: int, n_nodes: int, precision: Precision, literal: bool
 ) -> np.ndarray:
-    """Uniform weights that give unit inputs a unit spread. The same draws in every precision."""
+    """Uniform weights, with the same draws in every precision.
+
+    They give unit inputs a unit spread or, if `literal`, lie within ±1.
+    """
     W = rng.random((n_inputs, n_nodes), np.float32).astype(float_type(precision), copy=False)
     W -= 0.5
-    W *= (12 / n_inputs) ** 0.5
+    W *= 2 if literal else (12 / n_inputs) ** 0.5
     return W
 
 
@@ -35,6 +38,8 @@ class RandomLayer(DenseLayer):
     scaling : {"image", "centred-image", "centre", "columns", "none"}
         The input scaling S. "image" standardises each row; "centre" subtracts the training mean;
         "centred-image" does one and then the other; "columns" standardises each column.
+    literal : bool
+        As in the paper: weights are drawn from U(−gain, gain), and not scaled to the input.
     precision : {"int8", "float32", "float64"}
         "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
     random_state : int, RandomState, Generator or None
@@ -55,6 +60,7 @@ class RandomLayer(DenseLayer):
         gain: float = 2.0,
         bias: float = 1.0,
         scaling: str = "image",
+        literal: bool = False,
         precision: Precision = "int8",
         random_state: Any = None,
     ) -> None:
@@ -63,6 +69,7 @@ class RandomLayer(DenseLayer):
         self.gain = gain
         self.bias = bias
         self.scaling = scaling
+        self.literal = literal
         self.precision = precision
         self.random_state = random_state
 
@@ -76,7 +83,7 @@ class RandomLayer(DenseLayer):
         return self.scaling != "image"
 
     def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
-        return random_weights(rng, lesson.X.width, self.n_hidden, self.precision)
+        return random_weights(rng, lesson.X.width, self.n_hidden, self.precision, self.literal)
 
     def _unit_factors(
         self, W: np.ndarray, lesson: Lesson, scaling: Scaling, rng: np.random.Generator

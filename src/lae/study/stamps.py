@@ -38,6 +38,7 @@ _STAGES = {
         "startup.py",
         "catalog.py",
         "tuned.json",
+        "paper.json",
         "study/config.py",
         "study/folders.py",
         "study/stamps.py",

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 from itertools import cycle, product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.metrics import log_loss
 
 import lae
 from lae.catalog import MODELS
+from lae.coded import Coded
+from lae.readout import Readout
 from lae.study.names import MULTILAYER
 
 Ladder = tuple[list[Any], int]
+Axis = tuple[int, str, Ladder]  # a layer's depth, one of its settings, and its values
 
 # Each setting moves along a ladder of values, from the one at the index given.
 _GAIN = [0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0], 3
@@ -46,7 +51,25 @@ _STACKED_STARTS = [{"gain": 0, "bias": 1, "ae_ridge": 3}, {"bias": 4, "field_are
 _SCALINGS = ["none", "centre", "image"], 1  # of the upper layer
 NOISES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
 
+# The paper's preset: its absolute ridges, and the rectangles that its text leaves open.
+ABSOLUTE_RIDGES = [float(f"1e{power}") for power in range(-6, 5)]
+_ABSOLUTE = [float(f"{factor}e{power}") for power in range(-2, 7) for factor in (1, 3)], 10
+PAPER_LADDERS: dict[str, dict[str, Ladder]] = {
+    "RandomLayer": {},
+    "AutoencoderLayer": {"ae_ridge": _ABSOLUTE},
+    "LocalAutoencoderLayer": {
+        "ae_ridge": _ABSOLUTE,
+        "field_area": _AREA,
+        "n_fields": ([2, 5, 10, 25, 50, 100], 2),
+    },
+}
+# Six settings are too many for the budget from those starts, so these come from earlier trials.
+_PAPER_STARTS = {
+    "ml-rf-c2elm": [{"field_area": 0, "n_fields": 1}, {"ae_ridge": 6, "field_area": 1}]
+}
+
 Point = tuple[int, ...]
+Settings = list[dict[str, Any]]  # of each layer
 
 
 def search(
@@ -88,7 +111,7 @@ def search(
     return losses
 
 
-def _axes(name: str) -> list[tuple[int, str, Ladder]]:
+def _axes(name: str) -> list[Axis]:
     """Each setting that the model leaves free, with its layer's depth and its ladder."""
     axes = []
     for depth, (kind, defining) in enumerate(MODELS[name].layers):
@@ -101,50 +124,93 @@ def _axes(name: str) -> list[tuple[int, str, Ladder]]:
     return sorted(axes, key=lambda axis: axis[1] not in ("ae_ridge", "gain", "scaling"))
 
 
-def tune(
-    name: str, X: np.ndarray, y: np.ndarray, *, nodes: int, rows: int, held_out: int, trials: int
-) -> dict[str, Any]:
-    """The settings for tuned.json, with every trial. X and y are training rows only."""
-    order = np.random.default_rng(0).permutation(len(X))
-    held, rest = np.split(order, [min(held_out, len(X) // 4)])
-    axes = _axes(name)
+def _held_out_and_rest(n_rows: int, held_out: int) -> list[np.ndarray]:
+    return np.split(np.random.default_rng(0).permutation(n_rows), [min(held_out, n_rows // 4)])
 
-    def settings(point: Point) -> list[dict[str, Any]]:
-        layers: list[dict[str, Any]] = [{} for _ in MODELS[name].layers]
+
+def _search_layers(
+    name: str, axes: list[Axis], loss: Callable[[Settings], float], trials: int
+) -> list[dict[str, Any]]:
+    """Every trial, in the order in which it was made."""
+
+    def settings(point: Point) -> Settings:
+        layers: Settings = [{} for _ in MODELS[name].layers]
         for (depth, setting, (values, _)), index in zip(axes, point, strict=True):
             layers[depth][setting] = values[index]
         return layers
 
-    def fitted(point: Point, n_rows: int, n_hidden: int) -> lae.ImageClassifier:
+    start, lengths = tuple(i for *_, (_, i) in axes), [len(v) for *_, (v, _) in axes]
+    losses = search(start, lengths, lambda point: loss(settings(point)), trials)
+    return [{"layers": settings(point), "log_loss": value} for point, value in losses.items()]
+
+
+def tune(
+    name: str, X: np.ndarray, y: np.ndarray, *, nodes: int, rows: int, held_out: int, trials: int
+) -> dict[str, Any]:
+    """The settings for tuned.json, with every trial. X and y are training rows only."""
+    held, rest = _held_out_and_rest(len(X), held_out)
+
+    def fitted(layers: Settings, n_rows: int) -> lae.ImageClassifier:
         model = lae.make_model(
-            name, n_hidden=n_hidden, layer_params=settings(point), ridge="evidence", random_state=0
+            name, n_hidden=nodes, layer_params=layers, ridge="evidence", random_state=0
         )
         return model.fit(X[rest[:n_rows]], y[rest[:n_rows]])
 
-    def loss(point: Point) -> float:
+    def loss(layers: Settings) -> float:
         """Log loss ranks settings as the error rate does, with much less noise."""
-        model = fitted(point, rows, nodes)
+        model = fitted(layers, rows)
         return log_loss(y[held], model.predict_proba(X[held]), labels=model.classes_)
 
-    losses = search(
-        tuple(start for *_, (_, start) in axes), [len(v) for *_, (v, _) in axes], loss, trials
-    )
-    best = min(losses, key=losses.__getitem__)
+    tried = _search_layers(name, _axes(name), loss, trials)
+    best = min(tried, key=itemgetter("log_loss"))["layers"]
     sizes = [nodes // 10, nodes, 3 * nodes, rows]
-    errors = np.array([_errors_by_noise(fitted(best, n, nodes), X[held], y[held]) for n in sizes])
+    errors = np.array([_errors_by_noise(fitted(best, n), X[held], y[held]) for n in sizes])
     # The factor that is least far from the best one at whichever size suits it least.
     excess = ((errors + 1e-9) / (errors.min(axis=1, keepdims=True) + 1e-9)).max(axis=0)
-    return {
-        "chosen": {"noise": NOISES[int(excess.argmin())], "layers": settings(best)},
-        "trials": [
-            {"layers": settings(point), "log_loss": value} for point, value in losses.items()
-        ],
-    }
+    return {"chosen": {"noise": NOISES[int(excess.argmin())], "layers": best}, "trials": tried}
+
+
+def _hidden_and_readout(model: lae.ImageClassifier, X: np.ndarray) -> tuple[Coded, Readout]:
+    """What it takes to try several ridges on one fit."""
+    assert model._training.readout is not None
+    return model._hidden(X.reshape(len(X), -1)), model._training.readout
 
 
 def _errors_by_noise(model: lae.ImageClassifier, X: np.ndarray, y: np.ndarray) -> list[float]:
-    H, readout = model._hidden(X.reshape(len(X), -1)), model._training.readout
-    assert readout is not None
+    H, readout = _hidden_and_readout(model, X)
     outputs = (readout.solve("auto", None, noise, fit_intercept=True) for noise in NOISES)
     predictions = (each.scores(H).argmax(axis=1) for each in outputs)
     return [float(np.mean(model.classes_[predicted] != y)) for predicted in predictions]
+
+
+def tune_paper(
+    name: str, X: np.ndarray, y: np.ndarray, *, nodes: int, rows: int, held_out: int, trials: int
+) -> dict[str, Any]:
+    """The same for paper.json. Each trial gets the best of the readout's ridges."""
+    held, rest = _held_out_and_rest(len(X), held_out)
+    readout_ridges = []
+
+    def loss(layers: Settings) -> float:
+        model = lae.make_model(
+            name, preset="paper", n_hidden=nodes, layer_params=layers, random_state=0
+        ).fit(X[rest[:rows]], y[rest[:rows]])
+        H, readout = _hidden_and_readout(model, X[held])
+        losses = {}
+        for ridge in ABSOLUTE_RIDGES:
+            output = readout.solve("auto", 1 / ridge, 0, fit_intercept=False)
+            probabilities = softmax(output.scores(H) / output.temperature, axis=1)
+            losses[ridge] = log_loss(y[held], probabilities, labels=model.classes_)
+        readout_ridges.append(min(losses, key=losses.__getitem__))
+        return min(losses.values())
+
+    starts = _PAPER_STARTS.get(name, [{}, {}])
+    axes = [
+        (depth, setting, (values, starts[depth].get(setting, start)))
+        for depth, (kind, _) in enumerate(MODELS[name].layers)
+        for setting, (values, start) in PAPER_LADDERS[kind].items()
+    ]
+    axes.sort(key=lambda axis: axis[1] != "ae_ridge")
+    tried = _search_layers(name, axes, loss, trials)
+    tried = [{**trial, "R3": ridge} for trial, ridge in zip(tried, readout_ridges, strict=True)]
+    best = min(tried, key=itemgetter("log_loss"))
+    return {"chosen": {"R3": best["R3"], "layers": best["layers"]}, "trials": tried}

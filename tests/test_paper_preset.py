@@ -1,0 +1,86 @@
+"""preset="paper" against the paper's steps, written out in NumPy."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+import lae
+from lae.catalog import PAPER_MODELS
+from lae.layers import fields
+from lae.layers.autoencode import Autoencoder
+
+
+def ridge_regression(H, T, ridge):
+    return np.linalg.solve(ridge * np.eye(H.shape[1]) + H.T @ H, H.T @ T)
+
+
+@pytest.fixture
+def encoders(monkeypatch):
+    """The random weights and biases of each auto-encoder, in the order of their blocks."""
+    drawn, draw = [], Autoencoder._random_encoder
+    monkeypatch.setattr(lae.layers.learned, "parallel_map", lambda f, items: list(map(f, items)))
+    monkeypatch.setattr(
+        Autoencoder, "_random_encoder", lambda *args: drawn.append(draw(*args)) or drawn[-1]
+    )
+    return drawn
+
+
+@pytest.mark.parametrize("name", PAPER_MODELS)
+def test_each_model_follows_the_text(digits, encoders, name):
+    X, y = digits[0].reshape(-1, 64), digits[1]
+    depth = len(lae.MODELS[name].layers)
+    ridges = dict([("R1", 3.0), ("R2", 0.5)][: depth * (name != "elm")])
+    model = lae.make_model(
+        name, preset="paper", n_hidden=(50, 90)[-depth:], R3=0.1, random_state=0, **ridges
+    ).fit(X, y)
+    H = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    positions = lae.images.pixel_positions((8, 8, 1))
+    for layer, ridge in zip(model.layers_, (3.0, 0.5), strict=False):
+        blocks = []
+        while name != "elm" and (node := sum(map(len, blocks))) < layer.n_hidden:
+            A, b = (encoder := encoders.pop(0)).W, encoder.b
+            if name == "ml-elm":
+                square = A.T @ A if len(A) >= len(b) else A @ A.T
+                assert_allclose(square, np.eye(len(square)), atol=1e-12)
+                assert b @ b == pytest.approx(1)
+            else:
+                assert 0.9 < np.abs(A).max() <= 1 and np.abs(b).max() <= 1
+            rows = H if (label := layer.node_classes_[node]) < 0 else H[y == label]
+            if "rf" in name:
+                rows = rows * fields.columns_inside(layer.rectangles_[[node]], positions).T
+            blocks.append(ridge_regression(expit(rows @ A + b), rows, ridge))
+        if blocks:
+            assert_allclose(layer.W_, np.vstack(blocks).T, atol=1e-8)
+        else:
+            assert_allclose(
+                np.quantile(layer.W_, [0, 0.25, 0.75, 1]), [-1, -0.5, 0.5, 1], atol=0.04
+            )
+        assert not layer.b_.any() if name == "ml-elm" else 0.8 < np.abs(layer.b_).max() <= 1
+        H, positions = expit(H @ layer.W_ + layer.b_), layer.positions_
+    assert not encoders
+    expected = H @ ridge_regression(H, np.eye(10)[y], 0.1)
+    assert_allclose(model.decision_function(X), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "message"),
+    [
+        ("conv-lae", {"preset": "paper"}, "model must be one of"),
+        ("elm", {"preset": "literal"}, "preset must be"),
+        ("c2elm", {"R1": 1}, 'needs preset="paper"'),
+        ("c2elm", {"preset": "paper", "R2": 1}, "the readout's is R3"),
+        ("c2elm", {"preset": "paper", "R1": 0}, "R1 must be"),
+        ("c2elm", {"preset": "paper", "R3": 1, "C": 1}, "only one of"),
+    ],
+)
+def test_bad_settings_are_named(name, params, message):
+    with pytest.raises(ValueError, match=message):
+        lae.make_model(name, **params)
+
+
+def test_a_saved_model_answers_alike(digits, tmp_path):
+    model = lae.make_model("ml-rf-c2elm", preset="paper", n_hidden=(40, 60)).fit(*digits[:2])
+    lae.save(model, tmp_path / "m.npz")
+    loaded = lae.load(tmp_path / "m.npz")
+    assert np.array_equal(loaded.predict_proba(digits[2]), model.predict_proba(digits[2]))
