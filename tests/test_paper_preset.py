@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from scipy.stats import kstest
 
 import lae
 from lae.catalog import PAPER_MODELS
@@ -36,6 +37,7 @@ def test_each_model_follows_the_text(digits, encoders, name):
     ).fit(X, y)
     H = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
     positions = lae.images.pixel_positions((8, 8, 1))
+    uniform = []
     for layer, ridge in zip(model.layers_, (3.0, 0.5), strict=False):
         blocks = []
         while name != "elm" and (node := sum(map(len, blocks))) < layer.n_hidden:
@@ -45,7 +47,7 @@ def test_each_model_follows_the_text(digits, encoders, name):
                 assert_allclose(square, np.eye(len(square)), atol=1e-12)
                 assert b @ b == pytest.approx(1)
             else:
-                assert 0.9 < np.abs(A).max() <= 1 and np.abs(b).max() <= 1
+                uniform += [*A.ravel(), *b]
             rows = H if (label := layer.node_classes_[node]) < 0 else H[y == label]
             if "rf" in name:
                 rows = rows * fields.columns_inside(layer.rectangles_[[node]], positions).T
@@ -53,12 +55,12 @@ def test_each_model_follows_the_text(digits, encoders, name):
         if blocks:
             assert_allclose(layer.W_, np.vstack(blocks).T, atol=1e-8)
         else:
-            assert_allclose(
-                np.quantile(layer.W_, [0, 0.25, 0.75, 1]), [-1, -0.5, 0.5, 1], atol=0.04
-            )
+            uniform += [*layer.W_.ravel()]
         assert not layer.b_.any() if name == "ml-elm" else 0.8 < np.abs(layer.b_).max() <= 1
         H, positions = expit(H @ layer.W_ + layer.b_), layer.positions_
     assert not encoders
+    if name != "ml-elm":
+        assert np.abs(uniform).max() <= 1 and kstest(uniform, "uniform", (-1, 2)).pvalue > 0.001
     expected = H @ ridge_regression(H, np.eye(10)[y], 0.1)
     assert_allclose(model.decision_function(X), expected, atol=1e-8)
 

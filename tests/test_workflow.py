@@ -13,11 +13,13 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from helpers import write_image_folder
 from packaging.requirements import Requirement
+from sklearn.metrics import log_loss
 
 import lae
 from lae.data.walk import files_under
@@ -222,15 +224,23 @@ def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
         assert model.fit(*digits[:2]).score(*digits[2:]) > 0.85
 
 
-def test_tune_paper_writes_defaults_for_the_preset(checkout, digits):
+def test_tune_paper_writes_defaults_for_the_preset(checkout):
     budget = "tuning={trials: 2, nodes: 100, rows: 300, held_out: 200}"
     checkout.run("tune_paper", "--config", budget)
     chosen = json.loads((checkout.path / OUT / "tuning/paper.json").read_text())
     assert list(chosen) == list(json.loads((ROOT / "src/lae/paper.json").read_text()))
+    least = (
+        pd.read_csv(checkout.path / OUT / "tuning/paper-trials.csv")
+        .groupby("model")["log_loss"]
+        .min()
+    )
+    X, y, *_ = lae.load_dataset("digits")
+    held, rest = np.split(np.random.default_rng(0).permutation(len(X)), [200])
     for name, best in chosen.items():
         settings = {"R3": best["R3"], "layer_params": best["layers"], "random_state": 0}
         model = lae.make_model(name, preset="paper", n_hidden=100, **settings)
-        assert model.fit(digits[0][:300], digits[1][:300]).score(*digits[2:]) > 0.8
+        probabilities = model.fit(X[rest[:300]], y[rest[:300]]).predict_proba(X[held])
+        assert log_loss(y[held], probabilities) == pytest.approx(least[name], rel=0.01)
 
 
 def test_a_second_run_in_the_same_folder_is_refused(checkout):
