@@ -32,9 +32,9 @@ def left_out_scores(
 ) -> tuple[Observations, np.ndarray]:
     """Some rows, and the scores that each would get from a fit without it."""
     alike = np.ptp(seen.weight_of_one) < 1e-9 and not class_traits(seen).size
-    if alike and seen.effective_size >= max(4 * seen.rows.H.width, _LEVERAGE_ROWS):
-        # Leverages are small and alike here, so the mean of a few serves for all.
-        few = seen.rows.H[:: max(1, len(seen.rows) // 64)]
+    if alike and seen.effective_size >= 4 * seen.rows.H.width:
+        # Leverages are small and alike here, so their mean serves: that of a few, among many rows.
+        few = seen.rows.H[:: len(seen.rows) // 64 if len(seen.rows) > _LEVERAGE_ROWS else 1]
         leverages = system.leverages(solution, few).mean()
     else:
         seen = seen.thinned(_LEVERAGE_ROWS)
