@@ -93,14 +93,27 @@ def rows_like_training(estimator: BaseEstimator, X: Any) -> Any:
     if not expected or shape[1:] != (prod(expected),):
         return X
     if getattr(estimator, "channels_first_", False):
-        planes = np.asarray(X).reshape(shape[0], expected[-1] if len(expected) > 2 else 1, -1)
-        return planes.transpose(0, 2, 1).reshape(shape)
+        return interleaved(np.asarray(X), with_channels(expected)[2])
     if looks_planar(X, expected):
         raise ValueError(
             "these rows hold one whole colour plane after another: reshape them to "
             f"(n, 3, {expected[0]}, {expected[1]})"
         )
     return X
+
+
+def interleaved(rows: np.ndarray, n_channels: int) -> np.ndarray:
+    """Rows that hold plane after plane, as rows that hold pixel after pixel."""
+    return rows.reshape(len(rows), n_channels, -1).transpose(0, 2, 1).reshape(rows.shape)
+
+
+def stretched(rows: np.ndarray) -> np.ndarray:
+    """Each row in floats from 0 to 255, or all 0 if it is constant."""
+    values: np.ndarray = rows.astype(np.float32 if rows.dtype == np.uint8 else np.float64)
+    values -= values.min(axis=1, keepdims=True)
+    top = values.max(axis=1, keepdims=True)
+    values *= np.divide(255, top, out=top, where=top > 0)
+    return values
 
 
 def check_same_shape(found: Shape, expected: Shape | None) -> None:

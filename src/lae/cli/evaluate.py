@@ -37,15 +37,11 @@ def run(arguments: Namespace) -> int:
 
     known = [composed(name) for name in model.classes_.astype(str).tolist()]
     probabilities = reading.probabilities(model, part.X)
-    every_row = pd.DataFrame(
-        {
-            "file": arguments.data if part.files is None else [str(file) for file in part.files],
-            "row": np.arange(1, len(part.X) + 1) if part.files is None else 1,
-            "truth": loader.labels_of(part, arguments.data).astype(str),
-            "label": np.array(known)[probabilities.argmax(axis=1)],
-            "probability": probabilities.max(axis=1).round(4),
-        }
-    )[outputs.MISREAD_COLUMNS]
+    every_row = pd.DataFrame(part.origins(arguments.data), columns=["file", "row"]).assign(
+        truth=loader.labels_of(part, arguments.data).astype(str),
+        label=np.array(known)[probabilities.argmax(axis=1)],
+        probability=probabilities.max(axis=1).round(4),
+    )
     every_row["truth"] = every_row["truth"].map(spelt_as(known, set(every_row["truth"])))
     every_row["wrong"] = every_row["truth"] != every_row["label"]
     rows = every_row if seen.all() else every_row[~seen]

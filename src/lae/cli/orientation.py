@@ -68,15 +68,15 @@ def _on_usual_ground(X: np.ndarray, model: Any, contents: Contents) -> np.ndarra
     """Invert images with a light ground if the training images' was dark, or the reverse."""
     is_like_mnist = bool(getattr(model, "ink_box_", None))
     usual = "dark" if is_like_mnist else getattr(model, "training_set_", {}).get("ground")
-    other = "light" if usual == "dark" else "dark"
-    # Beside MNIST's kind, a few such images are more likely odd ones than inverted.
-    if (
-        not usual
-        or not (rows := _grounds(X) == other).any()
-        or not (is_like_mnist or rows.mean() > 0.3)
-    ):
+    if not usual:
         return X
-    rows = rows if is_like_mnist or rows.mean() < 0.6 else _grounds(X) != usual
+    grounds = _grounds(X)
+    rows = grounds == ("light" if usual == "dark" else "dark")
+    # Beside MNIST's kind, a few such images are more likely odd ones than inverted.
+    if rows.mean() <= (0 if is_like_mnist else 0.3):
+        return X
+    if not is_like_mnist and rows.mean() >= 0.6:
+        rows = grounds != usual
     X = X.copy()
     X[rows] = inverted(X[rows])
     contents.note(f"inverted {rows.sum():,} of the images: the model learned on a {usual} ground")

@@ -24,10 +24,7 @@ def run(arguments: Namespace) -> int:
         if len(part.X):
             *_, X = orientation.as_trained(part, model, contents)
             answers.append(reading.probabilities(model, X))
-        if part.files is None:
-            origins += [(source, row) for row in range(1, len(part.X) + 1)]
-        else:
-            origins += [(str(file), 1) for file in part.files]
+        origins += part.origins(source)
         for line in contents.account():
             outputs.tell(line)
         status |= bool(contents.unread)

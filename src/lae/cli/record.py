@@ -8,6 +8,7 @@ import numpy as np
 from lae.cli.orientation import usual_ground
 from lae.data import loader
 from lae.data.samples import Contents, Samples, Wanted
+from lae.images import stretched
 from lae.keys import row_keys
 from lae.parallel import map_tiles
 
@@ -32,10 +33,7 @@ def keys(X: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
     def of_tile(tile: np.ndarray) -> np.ndarray:
         if steps is not None:
             return row_keys(np.floor(tile / steps + 0.501))
-        values: np.ndarray = tile.astype(np.float32 if tile.dtype == np.uint8 else np.float64)
-        values -= values.min(axis=1, keepdims=True)
-        top = values.max(axis=1, keepdims=True)
-        values *= np.divide(255, top, out=top, where=top > 0)
+        values = stretched(tile)
         values += 0.501  # so that exact halves round alike in every type
         return row_keys(values.astype(np.uint8))
 

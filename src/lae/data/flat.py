@@ -1,11 +1,10 @@
 """Tell whether flat rows of numbers are images or a table, and give images their shape."""
 
 from collections.abc import Callable
-from math import prod
 
 import numpy as np
 
-from lae.images import Shape, square_shape, upright
+from lae.images import Shape, interleaved, square_shape, upright
 from lae.looks import looks_planar, some_rows
 
 _WIDE = 256  # this many unnamed columns of varied bytes are pixels, whatever they show
@@ -52,5 +51,4 @@ def as_images(rows: np.ndarray, stated: Shape, note: Callable[[str], None]) -> n
     if shape[2:] == (1,) or (shape == stated and not looks_planar(rows, shape)):
         return rows.reshape(len(rows), *shape)
     note("took each row as one whole colour plane after another")
-    planes = rows.reshape(len(rows), shape[2], prod(shape[:2]))
-    return np.ascontiguousarray(planes.transpose(0, 2, 1)).reshape(len(rows), *shape)
+    return interleaved(rows, shape[2]).reshape(len(rows), *shape)

@@ -48,6 +48,12 @@ class Samples(NamedTuple):
     def take(self, rows: np.ndarray) -> "Samples":
         return Samples(self.X[rows], *(None if part is None else part[rows] for part in self[1:]))
 
+    def origins(self, source: str) -> list[tuple[str, int]]:
+        """Each row's file, and its number there."""
+        if self.files is None:
+            return [(source, row) for row in range(1, len(self.X) + 1)]
+        return [(str(file), 1) for file in self.files]
+
     def checksum(self) -> str:
         """SHA-256 of the pixels in row order."""
         return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()

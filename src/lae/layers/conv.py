@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lae.checks import check_count, check_number
 from lae.coded import Coded, Precision, float_type
-from lae.images import Shape, pixel_positions, required_shape
+from lae.images import Shape, pixel_positions, required_shape, stretched
 from lae.integer import TOP_CODE, integer_product, round_weights, transposed
 from lae.layers.autoencode import Autoencoder
 from lae.layers.base import Layer, Lesson, generator
@@ -178,10 +178,7 @@ class ConvAutoencoderLayer(Layer):
     def _prepared(self, X: Coded) -> np.ndarray:
         """Images on the canvas, each stretched to 0–255."""
         assert self.image_shape_ is not None
-        pixels: np.ndarray = X.codes.astype(np.float32 if X.is_bytes else np.float64)
-        pixels -= pixels.min(axis=1, keepdims=True)
-        top = pixels.max(axis=1, keepdims=True)
-        pixels *= np.divide(255, top, out=top, where=top > 0)
+        pixels = stretched(X.codes)
         images = pixels.astype(np.float32, copy=False).reshape(len(X), *self.image_shape_)
         if images.shape[1:3] != tuple(self.canvas):
             images = blurred(images, self.canvas, 0.4)
