@@ -27,7 +27,7 @@ def encoders(monkeypatch):
     return drawn
 
 
-@pytest.mark.parametrize("name", PAPER_MODELS)
+@pytest.mark.parametrize("name", [name for name in PAPER_MODELS if name != "rf-elm"])
 def test_each_model_follows_the_text(digits, encoders, name):
     X, y = digits[0].reshape(-1, 64), digits[1]
     depth = len(lae.MODELS[name].layers)
@@ -63,6 +63,42 @@ def test_each_model_follows_the_text(digits, encoders, name):
         assert np.abs(uniform).max() <= 1 and kstest(uniform, "uniform", (-1, 2)).pvalue > 0.001
     expected = H @ ridge_regression(H, np.eye(10)[y], 0.1)
     assert_allclose(model.decision_function(X), expected, atol=1e-8)
+
+
+def test_rf_elm_copies_image_content_with_one_factor(digits):
+    model = lae.make_model("rf-elm", preset="paper", n_hidden=20, gain=0.25).fit(*digits[:2])
+    X = digits[0].reshape(-1, 64)
+    X = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+    inside = fields.columns_inside(
+        model.layers_[0].rectangles_, lae.images.pixel_positions((8, 8, 1))
+    )
+    for column, mask in zip(model.W_.T, inside.T, strict=True):
+        assert np.abs(0.25 * X * mask - column).max(axis=1).min() < 1e-6
+
+
+def test_an_auto_encoder_in_batches_equals_one_that_takes_its_rows_at_once(digits, monkeypatch):
+    X, y = np.tile(digits[0], (8, 1, 1)), np.tile(digits[1], 8)
+    model = lae.make_model("elm-ae", preset="paper", n_hidden=30, random_state=0)
+    whole = model.fit(X, y).W_
+    monkeypatch.setattr(lae.layers.autoencode, "WHOLE_BYTES", 0)
+    assert_allclose(model.fit(X, y).W_, whole, atol=1e-10)
+
+
+def test_a_literal_layer_in_integers_is_close_to_one_in_floats(digits):
+    exact, rounded = (
+        lae.AutoencoderLayer(30, literal=True, ae_ridge=100, precision=precision, random_state=0)
+        .fit(digits[0])
+        .W_
+        for precision in ("float64", "int8")
+    )
+    assert np.linalg.norm(rounded - exact) < 0.05 * np.linalg.norm(exact)
+
+
+def test_the_default_ridges_follow_the_rows(digits):
+    model = lae.make_model("c2elm", preset="paper", n_hidden=300, random_state=0)
+    ridges = [model.fit(digits[0][:n], digits[1][:n]).layers_[0].ae_ridge_ for n in (600, 300)]
+    assert ridges[0] == pytest.approx(2 * ridges[1])
+    assert model.score(*digits[2:]) > 0.85  # with as many rows as nodes
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The table of models. The library, the command line and the workflow all read it.
 
-A row names the layers and the settings that define the model. `tuned.json`, which the workflow's
+A row names the layers and the settings that define the model. A layer is a class of `lae.layers`,
+or "file.Class" for one in a file of its own in that folder. `tuned.json`, which the workflow's
 `tune` target writes, adds the settings that were chosen on held-out rows. `paper.json` does so
 for the preset that follows the paper to the letter.
 This module imports nothing heavy, so that `lae --help` and the Snakefile start at once.
@@ -8,14 +9,16 @@ This module imports nothing heavy, so that `lae --help` and the Snakefile start 
 
 import json
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
+from math import log
 from typing import Any, NamedTuple
 
 FIRST_LAYER_NODES = 700  # of the multilayer models, as in the paper
 DATASETS = ("mnist", "fashion-mnist", "kmnist", "digits")
 DEFAULT_MODEL = "conv-lae"
 PRESETS = ("tuned", "paper")
-PAPER_MODELS = ("elm", "elm-ae", "c2elm", "rf-c2elm", "ml-elm", "ml-c2elm", "ml-rf-c2elm")
+PAPER_MODELS = ("elm", "elm-ae", "c2elm", "rf-c2elm", "ml-elm", "ml-c2elm", "ml-rf-c2elm", "rf-elm")
 
 LayerSpec = tuple[str, dict[str, Any]]
 
@@ -24,6 +27,7 @@ class Model(NamedTuple):
     layers: tuple[LayerSpec, ...]
     n_hidden: int = 1000  # of the last layer, by default
     extension: bool = False  # ours, not the paper's
+    in_curves: bool = True  # in Figure 2 or, with several dense layers, in Figures 4 and 5
 
     @property
     def n_dense(self) -> int:
@@ -43,8 +47,10 @@ MODELS = {
     "ml-elm": Model(_twice(("AutoencoderLayer", {"orthogonal": True, "bias": 0.0}))),
     "ml-c2elm": Model(_twice(("AutoencoderLayer", {"by_class": True}))),
     "ml-rf-c2elm": Model(_twice(("LocalAutoencoderLayer", {}))),
-    "rf-elm": Model((("PatchLayer", {}),)),
-    "rf-elm-ae": Model((("LocalAutoencoderLayer", {"by_class": False}),), extension=True),
+    "rf-elm": Model((("PatchLayer", {}),), in_curves=False),
+    "rf-elm-ae": Model(
+        (("LocalAutoencoderLayer", {"by_class": False}),), extension=True, in_curves=False
+    ),
     "conv-lae": Model(
         (
             ("ConvAutoencoderLayer", {}),
@@ -52,8 +58,14 @@ MODELS = {
         ),
         n_hidden=4000,
         extension=True,
+        in_curves=False,
     ),
 }
+
+
+def layer_class(kind: str) -> Any:
+    module, _, name = f"lae.layers.{kind}".rpartition(".")
+    return getattr(import_module(module), name)
 
 
 @cache
@@ -73,14 +85,23 @@ def layer_specs(name: str) -> list[LayerSpec]:
 
 @cache
 def paper(name: str) -> dict[str, Any]:
-    """{"R3": the readout's absolute ridge, "layers": what the text leaves open in each layer}."""
+    """{"rows": those that it was tuned on, "by_nodes": the choices at each of several K}."""
     return json.loads((files("lae") / "paper.json").read_text("utf-8"))[name]
 
 
-def paper_layer_specs(name: str) -> list[LayerSpec]:
+def paper_choices(name: str, n_hidden: int) -> dict[str, Any]:
+    """{"R3": the readout's ridge, "layers": what the text leaves open}, from the nearest K."""
+    by_nodes = paper(name)["by_nodes"]
+    return by_nodes[min(by_nodes, key=lambda nodes: abs(log(int(nodes) / n_hidden)))]
+
+
+def paper_layer_specs(name: str, n_hidden: int, n_rows: int) -> list[LayerSpec]:
     """Each layer as the paper states it: uniform weights and biases, and only X standardised."""
     specs = []
     for depth, (kind, defining) in enumerate(MODELS[name].layers):
         plain = {"literal": True, "gain": 1.0, "bias": 1.0, "scaling": "none" if depth else "image"}
-        specs.append((kind, {**plain, **paper(name)["layers"][depth], **defining}))
+        settings = {**plain, **paper_choices(name, n_hidden)["layers"][depth], **defining}
+        if "ae_ridge" in settings:  # it is added to a sum over the rows
+            settings["ae_ridge"] *= n_rows / paper(name)["rows"]
+        specs.append((kind, settings))
     return specs

@@ -57,16 +57,23 @@ class Gram:
     Only the upper triangle is kept, as column panels. They are int32 until that could overflow,
     and then float64, which holds integer sums exactly too.
     With unweighted 7-bit codes they are the same bits for any batching, row order or thread count.
+    With `products_only` the sums of H, T and T² stay zero, which is enough without an intercept.
     """
 
-    def __init__(self, first: Rows) -> None:
+    products_only = False  # for pickles from before it was a parameter
+
+    def __init__(self, first: Rows, products_only: bool = False) -> None:
+        self.products_only = products_only
         n_hidden, n_targets = first.H.width, first.T.shape[1]
         self.step, self.offset = first.H.step, first.H.offset
         self.dtype = np.float64 if first.H.codes.dtype == np.float64 else np.float32
         # Floats are summed about a point near their mean, so that centring cancels few digits.
-        self.h_origin = _origin(first.H.codes, (np.float32, np.float64))
-        self.t_origin = _origin(first.T, (np.float64,))  # float32 targets come standardised
-        self.columns = slices(n_hidden, 128 if n_hidden <= 2560 else 256)
+        # float32 targets come standardised.
+        self.h_origin = _origin(first.H.codes, () if products_only else (np.float32, np.float64))
+        self.t_origin = _origin(first.T, () if products_only else (np.float64,))
+        # BLAS packs both factors for each block, which float64 needs wider blocks to repay.
+        wider = self.dtype is np.float64 and n_hidden > 1500
+        self.columns = slices(n_hidden, (128 if n_hidden <= 2560 else 256) * (2 if wider else 1))
         self.panels: list[np.ndarray] = [
             np.zeros((part.stop, part.stop - part.start), np.int32) for part in self.columns
         ]
@@ -88,7 +95,8 @@ class Gram:
         T = rows.T - self.t_origin if self.t_origin.any() else rows.T
         if not (in_integers and T.dtype == np.int8):
             T = T.astype(self.dtype, copy=False)
-        T_and_ones = np.column_stack([T, np.ones(len(T), T.dtype)])  # the ones sum H
+        # A column of ones sums H.
+        right = T if self.products_only else np.column_stack([T, np.ones(len(T), T.dtype)])
         lefts, rights = zip(*parallel_map(partial(self._factors, rows), self.columns), strict=True)
 
         def accumulate(total: np.ndarray, amount: np.ndarray) -> None:
@@ -100,11 +108,11 @@ class Gram:
 
         def add_cross(i: int) -> None:
             if T.dtype == np.int8:
-                sums = integer_product(lefts[i], T_and_ones)
+                sums = integer_product(lefts[i], right)
             else:
-                sums = np.matmul(lefts[i], T_and_ones, dtype=self.dtype)
-            accumulate(self.cross[self.columns[i]], sums[:, :-1])
-            accumulate(self.h_sum[self.columns[i]], sums[:, -1])
+                sums = np.matmul(lefts[i], right, dtype=self.dtype)
+            accumulate(self.cross[self.columns[i]], sums[:, : T.shape[1]])
+            accumulate(self.h_sum[self.columns[i]], sums[:, T.shape[1] :].sum(axis=1))
 
         def add_targets() -> None:
             targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]
@@ -113,7 +121,7 @@ class Gram:
 
         indices = range(len(self.columns))
         tasks: list[Callable[[], None]] = [
-            add_targets,
+            *([] if self.products_only else [add_targets]),
             *(partial(add_block, i, j) for j in indices for i in range(j + 1)),
             *(partial(add_cross, i) for i in indices),
         ]
@@ -139,8 +147,10 @@ class RowStream:
     """Takes rows in batches of any size. Holds them while N < K, and only their sums after."""
 
     _shares_gram = False
+    products_only = False  # as in `Gram`
 
-    def __init__(self) -> None:
+    def __init__(self, products_only: bool = False) -> None:
+        self.products_only = products_only
         self.gram: Gram | None = None
         self.held: list[Rows] = []
         self._n_held = 0
@@ -160,7 +170,7 @@ class RowStream:
 
     def flush(self) -> Gram:
         if self.gram is None:
-            self.gram = Gram(self.held[0])
+            self.gram = Gram(self.held[0], self.products_only)
         if self.held and self._shares_gram:
             self.gram, self._shares_gram = copy.deepcopy(self.gram), False
         while self.held:

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from lae import catalog, layers
+from lae import catalog
 from lae.checks import check_choice, check_count, check_number
 from lae.classifier import NetworkClassifier
 from lae.coded import Precision
 from lae.images import required_shape, with_channels
-from lae.layers.base import Lesson, generator
+from lae.layers.base import MAX_LEARNING_ROWS, Lesson, generator
 from lae.looks import ink_box
 from lae.readout import Output, Readout, Ridge
 from lae.warp import distorted
+
+_FEW_ROWS_RIDGES = [10.0**power for power in range(-10, 1)]
 
 
 class ImageClassifier(NetworkClassifier):
@@ -26,11 +28,13 @@ class ImageClassifier(NetworkClassifier):
     model : str
         A key of `lae.MODELS`.
     preset : {"tuned", "paper"}
-        "paper" follows the text of the paper to the letter, for its seven models: uniform weights,
+        "paper" follows the text of the paper to the letter, for the models in it: uniform weights,
         no scaling of W, no intercepts, no rounding ("int8" becomes "float64") and absolute ridges.
     R1, R2, R3 : float or None
         With that preset, the absolute ridges of the first and the second layer's auto-encoders,
-        and of the readout. The defaults were chosen on held-out rows of MNIST.
+        and of the readout. The defaults were chosen on held-out rows of MNIST, for each of several
+        sizes, and those of R1 and R2 follow the number of rows in proportion. With fewer than 5
+        rows a node, R3 is chosen by leave-one-out error.
     n_hidden : int, tuple of ints or None
         The nodes of the last layer, or of each dense layer in turn. A multilayer model given one
         number has 700 nodes in its first layer.
@@ -85,6 +89,8 @@ class ImageClassifier(NetworkClassifier):
     R2: float | None = None
     R3: float | None = None
 
+    _n_learning_rows_ = MAX_LEARNING_ROWS  # until a fit tells
+
     def __init__(
         self,
         model: str = "rf-c2elm",
@@ -137,10 +143,14 @@ class ImageClassifier(NetworkClassifier):
     def _solve(self, readout: Readout) -> Output:
         if self.preset != "paper":
             return super()._solve(readout)
-        C = self.C
-        if C is None and isinstance(self.ridge, str) and self.ridge == "auto":
-            C = 1 / (self.R3 or catalog.paper(self.model)["R3"])
-        return readout.solve(self.ridge, C, self._noise, fit_intercept=False)
+        ridge, C = self.ridge, self.C
+        if C is None and isinstance(ridge, str) and ridge == "auto":
+            # The stored R3 was chosen with many rows a node. With few it would fit the noise.
+            if not (self.R3 or self.n_copies) and 5 <= readout.n_rows < 5 * self._width:
+                ridge = _FEW_ROWS_RIDGES
+            else:
+                C = 1 / (self.R3 or catalog.paper_choices(self.model, self._width)["R3"])
+        return readout.solve(ridge, C, self._noise, fit_intercept=False)
 
     def checked_layers(self) -> list[Any]:
         built = super().checked_layers()
@@ -157,13 +167,18 @@ class ImageClassifier(NetworkClassifier):
         self._check_preset()
         literal = self.preset == "paper"
         precision = "float64" if literal and self.precision == "int8" else self.precision
-        specs = (catalog.paper_layer_specs if literal else catalog.layer_specs)(self.model)
-        built = [getattr(layers, kind)(**settings, precision=precision) for kind, settings in specs]
         n_dense = catalog.MODELS[self.model].n_dense
+        widths, specs = self._widths(n_dense), catalog.layer_specs(self.model)
+        if literal:
+            check_count("n_hidden", widths[-1])
+            specs = catalog.paper_layer_specs(self.model, widths[-1], self._n_learning_rows_)
+        built = [
+            catalog.layer_class(kind)(**settings, precision=precision) for kind, settings in specs
+        ]
         front, templates = built[:-n_dense], built[-n_dense:]
         shared = {name: getattr(self, name) for name in ("activation", "gain", "ae_ridge")}
         dense = []
-        for depth, n_hidden in enumerate(self._widths(n_dense)):
+        for depth, n_hidden in enumerate(widths):
             template = templates[min(depth, len(templates) - 1)]
             settings = template.get_params()
             settings.update((k, v) for k, v in shared.items() if v is not None and k in settings)
@@ -177,7 +192,7 @@ class ImageClassifier(NetworkClassifier):
         if self.preset == "paper":
             check_choice('with preset="paper", model', self.model, catalog.PAPER_MODELS)
         kinds = [kind for kind, _ in catalog.MODELS[self.model].layers]
-        n_autoencoding = sum(kind != "RandomLayer" for kind in kinds)
+        n_autoencoding = sum("Autoencoder" in kind for kind in kinds)
         for depth, name in enumerate(("R1", "R2", "R3")):
             if (ridge := getattr(self, name)) is None:
                 continue
@@ -198,6 +213,7 @@ class ImageClassifier(NetworkClassifier):
         return [*[catalog.FIRST_LAYER_NODES] * (n_dense - 1), last]
 
     def _learn_layers(self, lesson: Lesson, n_targets: int, classify: bool) -> None:
+        self._n_learning_rows_ = min(len(lesson.X), MAX_LEARNING_ROWS)
         super()._learn_layers(lesson, n_targets, classify)
         self.ink_box_ = None
         if self.image_shape_ and with_channels(self.image_shape_)[2] == 1:

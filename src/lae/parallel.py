@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the pools are listed)
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -109,6 +110,18 @@ def map_tiles(function: Callable[[Any], Result], rows: Any) -> list[Result]:
     if len(rows) <= TILE_ROWS:
         return [function(rows)]
     return parallel_map(lambda tile: function(rows[tile]), slices(len(rows), TILE_ROWS))
+
+
+def filled(function: Callable[[Any], np.ndarray], rows: Any) -> np.ndarray:
+    """The same, written into one array, so that the result is never held twice."""
+    first = function(rows[:1])
+    result = np.empty((len(rows), *first.shape[1:]), first.dtype)
+
+    def fill(tile: slice) -> None:
+        result[tile] = function(rows[tile])
+
+    parallel_map(fill, slices(len(rows), TILE_ROWS))
+    return result
 
 
 def slices(length: int, most: int) -> list[slice]:

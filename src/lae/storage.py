@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 import lae
+from lae import catalog
 from lae.atomic import write_arrays
 from lae.layers.base import Layer
 from lae.network import Network
@@ -47,6 +48,9 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def _estimator_class(name: str) -> type[BaseEstimator] | None:
+    kinds = (kind for model in catalog.MODELS.values() for kind, _ in model.layers)
+    if kind := next((kind for kind in kinds if kind.endswith(f".{name}")), None):
+        return catalog.layer_class(kind)
     found = getattr(lae, name) if name in lae.__all__ else None
     return found if isinstance(found, type) else None
 

@@ -1,15 +1,17 @@
 """The one ELM auto-encoder routine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lae.coded import Coded, Precision, float_type, stack
 from lae.gram import BATCH_ROWS, Rows, RowStream
 from lae.layers.random import random_weights
-from lae.parallel import TILE_ROWS, map_tiles, parallel_map, slices
+from lae.parallel import TILE_ROWS, filled, parallel_map, slices
 from lae.projection import Projection, Scaling
 from lae.ridge import system_of
+
+WHOLE_BYTES = 2**29  # up to this size a literal auto-encoder forms H at once, as the formula does
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,11 @@ class Autoencoder:
         Columns that are not `inside` are set to zero first.
         """
         encoder = self._random_encoder(X.width, n_nodes, rng, fields)
-        stream = RowStream()
-        for batch in slices(len(rows), BATCH_ROWS):
-            taken = X[rows[batch]]
+        stream = RowStream(products_only=self.literal)
+        batch_rows = WHOLE_BYTES // (encoder.W.itemsize * n_nodes) if self.literal else 0
+        all_as_they_are = len(rows) == len(X) and inside is None
+        for batch in slices(len(rows), max(batch_rows, BATCH_ROWS)):
+            taken = X[batch if all_as_they_are else rows[batch]]
             if inside is not None:
                 np.multiply(taken.codes, inside, out=taken.codes)
             stream.add(self._rows(encoder, taken))
@@ -71,7 +75,8 @@ class Autoencoder:
 
     def _rows(self, encoder: Projection, X: Coded) -> Rows:
         if self.literal:
-            return Rows(stack(map_tiles(encoder, X)), X.codes)
+            codes = filled(lambda tile: encoder(tile).codes, X)
+            return Rows(replace(encoder(X[:1]), codes=codes), X.codes)
         targets = np.empty(X.codes.shape, float_type(self.precision))
 
         def hidden(tile: slice) -> Coded:

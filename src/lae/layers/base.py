@@ -20,7 +20,7 @@ from lae.images import (
     training_rows,
 )
 from lae.integer import round_weights
-from lae.parallel import TILE_ROWS, parallel_map, slices
+from lae.parallel import filled, parallel_map, slices
 from lae.projection import Projection, Scaling
 from lae.scores import Linear
 from lae.state import all_or_nothing, from_snapshot
@@ -143,13 +143,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self, "n_features_out_")
         rows, dtype = Coded(fitted_rows(self, X)), float_type(self.precision)
         check_memory(len(rows) * self.n_features_out_ * np.dtype(dtype).itemsize, "the result")
-        H = np.empty((len(rows), self.n_features_out_), dtype)
-
-        def fill(tile: slice) -> None:
-            H[tile] = self.encode_tile(rows[tile]).values(dtype)
-
-        parallel_map(fill, slices(len(rows), TILE_ROWS))
-        return H
+        return filled(lambda tile: self.encode_tile(tile).values(dtype), rows)
 
     @property
     def _n_features_out(self) -> int:
@@ -165,14 +159,31 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 class DenseLayer(Layer):
     """H = g(S(X) W_ + b_). Subclasses say only how the directions of W are chosen."""
 
-    n_hidden: int
-    activation: str
-    gain: float
-    bias: float
-    scaling: str
-    literal = False
+    literal = False  # for pickles from before it was a parameter
 
-    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+    def __init__(
+        self,
+        n_hidden: int = 1000,
+        *,
+        activation: str = "sigmoid",
+        gain: float = 2.0,
+        bias: float = 1.0,
+        scaling: str = "image",
+        literal: bool = False,
+        precision: Precision = "int8",
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.gain = gain
+        self.bias = bias
+        self.scaling = scaling
+        self.literal = literal
+        self.precision = precision
+        self.random_state = random_state
+
+    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+        """W, of shape (inputs, n_hidden). Unless `literal`, its columns are then scaled."""
         raise NotImplementedError
 
     def output_width(self, input_width: int) -> int:
@@ -197,7 +208,7 @@ class DenseLayer(Layer):
         self.positions_ = None
         lesson = lesson.sample(self.learning_rows, rng)
         scaling = self._learn_scaling(lesson, rng)
-        W = self._directions(lesson, scaling, rng).astype(dtype, copy=False)
+        W = self.directions(lesson, scaling, rng).astype(dtype, copy=False)
         W *= self.gain * (1 if self.literal else self._unit_factors(W, lesson, scaling, rng))
         if self.precision == "int8" and scaling.scale is None:
             codes, steps = round_weights(W)

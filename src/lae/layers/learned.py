@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lae.checks import check_count, check_number
-from lae.coded import Coded, Precision, float_type, stack
+from lae.coded import Coded, Precision, float_type
 from lae.layers import fields
-from lae.layers.autoencode import Autoencoder, Fields
+from lae.layers.autoencode import WHOLE_BYTES, Autoencoder, Fields
 from lae.layers.base import MAX_LEARNING_ROWS, PROBE_ROWS, DenseLayer, Lesson, rows_by_class
-from lae.parallel import map_tiles, parallel_map, slices
+from lae.parallel import filled, parallel_map, slices
 from lae.projection import Scaling
 
 POOLED = -1  # in `node_classes_`: learned from the rows of all classes
@@ -39,8 +39,9 @@ class _AutoencoderLayer(DenseLayer):
         check_number("ae_gain", self.ae_gain)
 
     def memory_needed(self, n_rows: int, input_width: int) -> float:
-        scaled_rows = 16.0 * min(n_rows, MAX_LEARNING_ROWS) * input_width * self.literal
-        return super().memory_needed(n_rows, input_width) + scaled_rows
+        column = 8.0 * min(n_rows, MAX_LEARNING_ROWS) * self.literal  # of X scaled, and of H
+        whole = 2 * column * input_width + min(column * self.n_hidden, WHOLE_BYTES)
+        return super().memory_needed(n_rows, input_width) + whole
 
     def _groups(self, lesson: Lesson, pooled: bool) -> list[Block]:
         """Share the nodes evenly among the classes, and the pooled block if there is one."""
@@ -67,7 +68,7 @@ class _AutoencoderLayer(DenseLayer):
         size = float(np.sqrt(np.square(probe).mean())) or 1.0
         X, dtype = lesson.X, float_type(self.precision)
         if self.literal:  # the paper standardises once, in its first step
-            X = stack([Coded(tile) for tile in map_tiles(partial(scaling, dtype=dtype), X)])
+            X = Coded(filled(partial(scaling, dtype=dtype), X))
             scaling = Scaling(per_row=False)
         autoencoder = Autoencoder(
             scaling,
@@ -158,9 +159,10 @@ class AutoencoderLayer(_AutoencoderLayer):
         gram = (
             0 if self.by_class else 8.0 * order * self.n_hidden
         )  # by class, the readout's is larger
-        return 3 * super().memory_needed(n_rows, input_width) + gram
+        encoder = 2 * DenseLayer.memory_needed(self, n_rows, input_width)
+        return super().memory_needed(n_rows, input_width) + encoder + gram
 
-    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         blocks = self._groups(lesson, self.pooled_block)
         return self._autoencode(blocks, lesson, scaling, rng, self.orthogonal)
 
@@ -233,7 +235,7 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         if self.n_fields is not None:
             check_count("n_fields", self.n_fields)
 
-    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         positions = lesson.column_positions()
         blocks, node_rectangles = [], []
         for rows, n_nodes, *_ in self._groups(lesson, pooled=False):

@@ -13,7 +13,8 @@ from lae.projection import Scaling
 class PatchLayer(DenseLayer):
     """Each node's weights are one training image inside one random rectangle, and zero outside.
 
-    Parameters and attributes are as in `LocalAutoencoderLayer`.
+    Parameters and attributes are as in `LocalAutoencoderLayer`. If `literal`, W is that content
+    times `gain`, with no other scaling.
     """
 
     def __init__(
@@ -25,6 +26,7 @@ class PatchLayer(DenseLayer):
         gain: float = 1.5,
         bias: float = 1.0,
         scaling: str = "image",
+        literal: bool = False,
         image_shape: tuple[int, ...] | None = None,
         precision: Precision = "int8",
         random_state: Any = None,
@@ -35,6 +37,7 @@ class PatchLayer(DenseLayer):
         self.gain = gain
         self.bias = bias
         self.scaling = scaling
+        self.literal = literal
         self.image_shape = image_shape
         self.precision = precision
         self.random_state = random_state
@@ -43,7 +46,7 @@ class PatchLayer(DenseLayer):
         super().check_settings()
         fields.check_area(self.field_area)
 
-    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         self.rectangles_ = fields.draw_rectangles(rng, self.n_hidden, self.field_area)
         self.positions_ = fields.centres(self.rectangles_)
         images = lesson.X[rng.integers(len(lesson.X), size=self.n_hidden)]

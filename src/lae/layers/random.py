@@ -1,7 +1,5 @@
 """The classic ELM layer."""
 
-from typing import Any
-
 import numpy as np
 
 from lae.coded import Precision, float_type
@@ -52,27 +50,6 @@ class RandomLayer(DenseLayer):
         What S subtracts from each column and divides it by.
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 1000,
-        *,
-        activation: str = "sigmoid",
-        gain: float = 2.0,
-        bias: float = 1.0,
-        scaling: str = "image",
-        literal: bool = False,
-        precision: Precision = "int8",
-        random_state: Any = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.gain = gain
-        self.bias = bias
-        self.scaling = scaling
-        self.literal = literal
-        self.precision = precision
-        self.random_state = random_state
-
     @property
     def learning_rows(self) -> int:
         # A rare category's column needs many rows to show its spread.
@@ -82,7 +59,7 @@ class RandomLayer(DenseLayer):
     def learns_from_data(self) -> bool:
         return self.scaling != "image"
 
-    def _directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
         return random_weights(rng, lesson.X.width, self.n_hidden, self.precision, self.literal)
 
     def _unit_factors(

@@ -16,6 +16,20 @@ def read_part(path: str | Path) -> Part:
         return part["X"], part["y"]
 
 
+def some_of_each(y: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Random rows, with at least one of each class."""
+    order = rng.permutation(len(y))
+    first_of_each = np.unique(y[order], return_index=True)[1]
+    chosen = np.r_[order[first_of_each], np.delete(order, first_of_each)]
+    return chosen[: max(count, len(first_of_each))]
+
+
+def fewer_rows(part: Part, count: int) -> Part:
+    """Always the same random rows, in file order. A larger count adds to a smaller one's."""
+    rows = np.sort(some_of_each(part[1], count, np.random.default_rng(0)))
+    return part[0][rows], part[1][rows]
+
+
 def write_record(path: str | Path, metrics: dict[str, Any], **arrays: np.ndarray) -> None:
     write_arrays(path, metrics=json.dumps(metrics), **arrays)
 
