@@ -4,7 +4,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 INSTALLED := .venv/installed
 
-.PHONY: all quick test lint tune publish benchmark
+.PHONY: all quick test lint published sensitivity tune publish benchmark
 
 all: $(INSTALLED)
 	$(SNAKEMAKE)
@@ -21,6 +21,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+published sensitivity: $(INSTALLED)
+	$(SNAKEMAKE) $@
 
 tune: $(INSTALLED)
 	$(SNAKEMAKE) tune tune_paper

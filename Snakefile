@@ -10,8 +10,8 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/tune.smk"
-include: "workflow/rules/figures.smk"
-include: "workflow/rules/tables.smk"
+include: "workflow/rules/on_request.smk"
+include: "workflow/rules/artefacts.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -19,5 +19,4 @@ rule all:
     default_target: True
     input:
         rules.write_report.output,
-        rules.collect_metrics.output,
-        rules.collect_timings.output,
+        in_results(RAW),

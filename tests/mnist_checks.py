@@ -9,6 +9,8 @@ from helpers import as_photo
 
 import lae
 from lae.data.photo import like_mnist
+from lae.study.records import fewer_rows
+from lae.study.self_taught import make_task
 
 QUICK = Path(__file__).parent.parent / "results/quick"
 
@@ -27,15 +29,27 @@ def model(mnist):
     ("name", "most"),
     [("elm", 6.3), ("elm-ae", 3.5), ("c2elm", 3.2), ("rf-c2elm", 2.6), ("conv-lae", 0.9)],
 )
-def test_error_rates_of_the_reduced_sweep(name, most):
-    errors = pd.read_csv(QUICK / "metrics.csv").groupby(["model", "n_hidden"])["test_error"].mean()
-    assert errors[name, 1000] <= most
+def test_error_rates_at_1000_nodes(mnist, name, most):
+    model = lae.make_model(name, n_hidden=1000, random_state=0).fit(*mnist[:2])
+    assert 100 * (1 - model.score(*mnist[2:])) <= most
 
 
-def test_self_taught_learning_of_the_reduced_sweep():
-    sparse = pd.read_csv(QUICK / "stl_table.csv").iloc[0]
+def test_self_taught_learning(mnist):
+    task = make_task(*mnist[:2], in_file_order=True)
+    sparse = lae.SparseAutoencoder(random_state=0).fit(task.unlabelled)
+    softmax = lae.SoftmaxRegression().fit(sparse.transform(task.train[0]), task.train[1])
     # The target of 98.2% is for the mean of three seeds, and single seeds spread by about 0.06.
-    assert sparse["accuracy (%)"] >= 98.1 and sparse["final cost"] <= 11.66
+    assert softmax.score(sparse.transform(task.test[0]), task.test[1]) >= 0.981
+    assert sparse.cost_ <= 11.66
+
+
+def test_the_reduced_sweep_gives_the_librarys_errors(mnist):
+    metrics = pd.read_csv(QUICK / "metrics.csv").query("n_hidden == 1000")
+    train = fewer_rows(mnist[:2], 10_000)
+    for variant, preset, error in metrics[["model", "preset", "test_error"]].to_numpy():
+        model = lae.make_model(variant.split("+")[0], preset=preset, n_hidden=1000, random_state=0)
+        assert 100 * (1 - model.fit(*train).score(*mnist[2:])) == pytest.approx(error, abs=0.05)
+    assert len(metrics) == 18
 
 
 def test_the_reduced_sweep_gives_no_verdicts():

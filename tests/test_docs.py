@@ -24,10 +24,19 @@ def test_the_docstrings_example_runs():
 
 def test_the_readme_shows_the_published_verdicts():
     shown = re.findall(
-        r"^\| \d \| (.*?) \| \**(.*?)\** \|", (ROOT / "README.md").read_text(), re.MULTILINE
+        r"^\| \d+ \| (.*?) \| \**(.*?)\** \|", (ROOT / "README.md").read_text(), re.MULTILINE
     )
     published = pd.read_csv(ROOT / "docs/results/claims.csv")
     assert shown == list(zip(published["statement"], published["verdict"], strict=True))
+
+
+def test_the_manual_recomputes_a_published_interval(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    section = (ROOT / "docs/workflow.md").read_text().split("### Recompute an interval")[1]
+    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], found := {})
+    rows = pd.read_csv("docs/results/intervals.csv").set_index(["claim", "reading", "comparison"])
+    published = rows.sort_index().loc[2, "to the letter", "RF-C2ELM against ELM-AE"]
+    assert found["interval"] == pytest.approx(list(published[["value", "low", "high"]]), abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -25,13 +25,16 @@ import lae
 from lae.data.walk import files_under
 from lae.study import config as sweep
 from lae.study import stamps
-from lae.study.captions import SECTIONS
+from lae.study.captions import ON_REQUEST, SECTIONS
+from lae.study.checks import UNTESTED
 
 ROOT = Path(__file__).parent.parent
 TINY = {
     "dataset": "digits", "seeds": [0], "nodes": [60], "comparison_nodes": [60],
-    "timing_nodes": [60], "first_layer_nodes": 150,
-    "self_taught": {"nodes": 9, "max_iter": 10, "labelled": [20]},
+    "timing_nodes": [60], "first_layer_nodes": 150, "fixed_rectangles": [3],
+    "extra_seeds": {"count": 0, "up_to_nodes": 60},
+    "self_taught": {"nodes": 9, "max_iter": 10, "ordinary_max_iter": 10, "labelled": [20]},
+    "published": {"nodes": 200}, "sensitivity": {"nodes": 60, "rows": 400, "held_out": 300},
 }  # fmt: skip
 OUT = "results/digits"
 TRAINING = {"fit_model", "fit_example", "time_weights", "time_fit", "learn_self_taught"}
@@ -90,16 +93,20 @@ def checkout(built, tmp_path):
 def test_every_artefact_is_built_and_shown(built):
     metrics = pd.read_csv(built / OUT / "metrics.csv")
     assert (
-        len(metrics) == 10
+        len(metrics) == 18
         and (metrics["test_error"] < 15).all()
         and (metrics["threads"] == 1).all()
     )
-    assert pd.read_csv(built / OUT / "claims.csv")["claim"].tolist() == list(range(1, 10))
+    assert metrics["model"].is_unique and not (built / OUT / "published").exists()
+    claims = pd.read_csv(built / OUT / "claims.csv")
+    assert claims["claim"].tolist() == list(range(1, 13)) and claims["source"].notna().all()
+    assert set(claims["verdict"]) == {"not tested by this sweep"}
+    assert pd.read_csv(built / OUT / "table2.csv")["reading"].nunique() == 2
     page = (built / OUT / "report.html").read_text()
     figures = [
         item.file for section in SECTIONS for item in section.items if item.file.endswith("png")
     ]
-    assert page.count("data:image/png") == len(figures) and "http" not in re.sub(
+    assert page.count("data:image/png") == len(figures) + 1 and "http" not in re.sub(
         r'src="data:[^"]*"', "", page
     )
     assert all((built / OUT / file).with_suffix(".pdf").exists() for file in figures)
@@ -113,20 +120,95 @@ def test_a_second_run_does_nothing_even_without_metadata(checkout):
 
 def test_one_more_size_or_seed_runs_only_the_new_jobs(checkout):
     plan = checkout.planned("--config", "nodes=[60,70]")
-    assert {rule: plan[rule] for rule in TRAINING & set(plan)} == {"fit_model": 7}
+    assert {rule: plan[rule] for rule in TRAINING & set(plan)} == {"fit_model": 16}
     plan = checkout.planned("--config", "seeds=2")
     assert {rule: plan[rule] for rule in TRAINING & set(plan)} == {
-        "fit_model": 10,
-        "time_weights": 4,
+        "fit_model": 18,
+        "time_weights": 8,
         "learn_self_taught": 1,
     }
+
+
+def test_extra_seeds_go_to_the_close_models_at_small_sizes(checkout):
+    plan = checkout.planned("--config", "nodes=[60,70]", "extra_seeds={count: 2}")
+    assert plan["fit_model"] == 16 + 3 * 2
+
+
+def test_the_predictions_give_back_every_error_rate(built):
+    metrics, kept = (
+        pd.read_csv(built / OUT / "metrics.csv"),
+        np.load(built / OUT / "predictions.npz"),
+    )
+    assert kept["model"].tolist() == metrics["model"].tolist()
+    assert np.array_equal(kept["classes"][kept["labels"]], lae.load_dataset("digits").y_test)
+    errors = 100 * (kept["predicted"] != kept["labels"]).mean(axis=1)
+    assert errors == pytest.approx(metrics["test_error"], abs=1e-4)
+    accuracies = 100 * (kept["lab_predicted"] == kept["lab_labels"]).mean(axis=1)
+    shown = pd.read_csv(built / OUT / "stl_table.csv")["accuracy (%)"]
+    assert accuracies == pytest.approx(shown, abs=0.006)
+
+
+def test_a_list_in_the_settings_sweeps_with_files_of_its_own(checkout, digits):
+    few = "--config", "models=ELM,c2elm", "presets=tuned", "self_taught=null"
+    checkout.run(f"{OUT}/metrics.csv", f"{OUT}/fig2.png", *few, "settings={elm: {gain: [0.01, 2]}}")
+    errors = pd.read_csv(checkout.path / OUT / "metrics.csv").set_index("model")["test_error"]
+    assert list(errors.index) == ["elm+gain~0.01", "elm+gain~2", "c2elm"]
+    X, y, X_test, y_test = lae.load_dataset("digits")
+    for gain in 0.01, 2:
+        score = lae.make_model("elm", n_hidden=60, gain=gain, random_state=0).fit(X, y).score
+        assert errors[f"elm+gain~{gain}"] == pytest.approx(100 - 100 * score(X_test, y_test), 1e-4)
+    longer = checkout.planned(f"{OUT}/metrics.csv", *few, "settings={elm: {gain: [2, 3, 0.01]}}")
+    assert longer == {"fit_model": 1, "tabulate_metrics": 1}
+
+
+@pytest.mark.parametrize("few", [("models=[conv-lae]",), ("models=[rf-c2elm]", "presets=[paper]")])
+def test_a_few_models_on_a_few_rows_make_a_report_of_what_they_can(checkout, few):
+    checkout.run("--config", *few, "train_rows=300", "self_taught=null")
+    assert len(np.load(checkout.path / OUT / "data/train.npz")["y"]) == 300
+    assert len(pd.read_csv(checkout.path / OUT / "metrics.csv")) == 1
+    page = (checkout.path / OUT / "report.html").read_text()
+    assert "Figure 4." not in page and "The learned filters" not in page
+    assert ("Figure 3." in page) == (len(few) == 2)
+    assert set(pd.read_csv(checkout.path / OUT / "claims.csv")["verdict"]) == {UNTESTED}
+
+
+def test_the_manuals_new_model_joins_the_figures_and_retrains_no_other(checkout):
+    section = (ROOT / "docs/workflow.md").read_text().split("### A new model")[1]
+    layer, row = re.findall(r"```python\n(.*?)```", section, re.DOTALL)[:2]
+    (checkout.path / (file := re.search(r"`(src/lae/layers/\w+\.py)`", section)[1])).write_text(
+        layer
+    )
+    assert checkout.planned() == {}
+    catalogue = checkout.path / "src/lae/catalog.py"
+    catalogue.write_text(catalogue.read_text().replace("\n    ),\n}", f"\n    ),\n{row}}}", 1))
+    plan = checkout.planned()
+    assert {rule: plan[rule] for rule in TRAINING & set(plan)} == {"fit_model": 1, "time_fit": 1}
+    assert {"plot_fig2", "plot_weights", "plot_error_vs_time"} <= set(plan)
+    checkout.run(f"{OUT}/fig2.png", f"{OUT}/error_vs_time.png", f"{OUT}/metrics.csv")
+    assert pd.read_csv(checkout.path / OUT / "metrics.csv")["test_error"].iloc[-1] < 15
+    checkout.edit(file)
+    assert checkout.planned()["fit_model"] == 1
+    used = """
+import glob, lae
+from lae.plots.curves import fig2
+from lae.study.results import read_records
+fits = read_records(glob.glob("results/digits/fits/*/nodes60*"))
+lines = fig2(fits[fits["preset"] == "tuned"]).axes[0].lines
+assert (name := list(lae.MODELS)[-1]).upper() in [line.get_label() for line in lines]
+assert len({l.get_color() for l in lines}) == len({l.get_marker() for l in lines}) == 11
+X, y, *_ = lae.load_dataset("digits")
+lae.save(model := lae.make_model(name, n_hidden=50).fit(X, y), "model.npz")
+assert (lae.load("model.npz").predict(X) == model.predict(X)).all()
+raise SystemExit
+"""
+    checkout.run(after=used)
 
 
 def test_a_figure_runs_only_what_it_needs(checkout):
     shutil.rmtree(checkout.path / "results")
     assert checkout.planned(f"{OUT}/fig4.png") == {
         "prepare_data": 1,
-        "fit_model": 3,
+        "fit_model": 6,
         "plot_fig4": 1,
     }
 
@@ -142,7 +224,7 @@ def test_changes_rerun_what_depends_on_them(checkout, keep_metadata):
     assert plan["fit_model"] == 1 and "tabulate_claims" in plan and "time_weights" not in plan
     checkout.edit("src/lae/ridge.py")
     plan = checkout.planned()
-    assert plan["fit_model"] == 10 and set(plan) >= TRAINING | {"write_report"}
+    assert plan["fit_model"] == 18 and set(plan) >= TRAINING | {"write_report"}
 
 
 def test_another_sweep_never_passes_for_this_one(checkout):
@@ -195,16 +277,24 @@ def test_publish_gives_mnist_a_page_with_all_its_figures(checkout):
     # The digits' results stand in for MNIST's, which cannot be fetched.
     mnist = "--config", "dataset=mnist", "mirrors=[]", "package_index=false"
     checkout.planned(*mnist)
-    for stamp in (checkout.path / "results/stamps").iterdir():
+    for stamp in (checkout.path / "results/stamps").rglob("*"):
         os.utime(stamp, (1, 1))
     checkout.run("publish", *mnist)
+    ours = pd.read_csv(checkout.path / "results/published.csv")
+    assert ours["structure"].iloc[0] == "64-150-150-200-10" and ours["source"].isna().all()
+    assert (ours["our test error (%)"] < 10).all()
+    trials = pd.read_csv(checkout.path / "results/sensitivity.csv").set_index(["model", "setting"])
+    assert (trials.groupby(level=[0, 1])["default"].sum() == 1).all()
+    assert (trials.groupby(level=[0, 1])["error"].nunique() > 1).mean() > 0.9
+    assert trials.loc["rf-c2elm+paper"].index.nunique() == 6
     published = checkout.path / "docs/results"
     assert {file.name for file in published.iterdir()} == {
         *("README.md", "claims.csv", "metrics.csv", "timings.csv"),
-        *(item.file for section in SECTIONS for item in section.items),
+        *("intervals.csv", "intervals.png", "predictions.npz", "sensitivity.csv"),
+        *(item.file for section in [*SECTIONS, ON_REQUEST] for item in section.items),
     }
     page = (published / "README.md").read_text()
-    assert page == (checkout.path / OUT / "report.md").read_text()
+    assert page == (checkout.path / "results/report.md").read_text()
     shown = set(re.findall(r"\w+\.png", page))
     assert shown and shown == {file.name for file in published.glob("*.png")}
 
@@ -225,22 +315,24 @@ def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
 
 
 def test_tune_paper_writes_defaults_for_the_preset(checkout):
-    budget = "tuning={trials: 2, nodes: 100, rows: 300, held_out: 200}"
+    budget = "paper_tuning={trials: 2, nodes: [50, 100], held_out: 200}"
     checkout.run("tune_paper", "--config", budget)
     chosen = json.loads((checkout.path / OUT / "tuning/paper.json").read_text())
     assert list(chosen) == list(json.loads((ROOT / "src/lae/paper.json").read_text()))
     least = (
         pd.read_csv(checkout.path / OUT / "tuning/paper-trials.csv")
-        .groupby("model")["log_loss"]
+        .groupby(["model", "n_hidden"])["log_loss"]
         .min()
     )
     X, y, *_ = lae.load_dataset("digits")
     held, rest = np.split(np.random.default_rng(0).permutation(len(X)), [200])
-    for name, best in chosen.items():
+    for name, each in chosen.items():
+        assert each["rows"] == len(rest) and list(each["by_nodes"]) == ["50", "100"]
+        best = each["by_nodes"]["100"]
         settings = {"R3": best["R3"], "layer_params": best["layers"], "random_state": 0}
         model = lae.make_model(name, preset="paper", n_hidden=100, **settings)
-        probabilities = model.fit(X[rest[:300]], y[rest[:300]]).predict_proba(X[held])
-        assert log_loss(y[held], probabilities) == pytest.approx(least[name], rel=0.01)
+        probabilities = model.fit(X[rest], y[rest]).predict_proba(X[held])
+        assert log_loss(y[held], probabilities) == pytest.approx(least[name, 100], rel=0.01)
 
 
 def test_a_second_run_in_the_same_folder_is_refused(checkout):
@@ -400,6 +492,15 @@ def test_a_typo_stops_the_run_and_is_named(checkout):
         ({"self_taught": TINY["self_taught"] | {"max_iter": 0}}, "key self_taught.max_iter"),
         ({"settings": {"elm": {"gain": -1}}}, "key settings.elm: gain"),
         ({"settings": {"eml": {}}}, "key settings.eml"),
+        ({"settings": {"elm": {"gain": [1, -1]}}}, "key settings.elm: gain"),
+        ({"settings": {"elm": {"gain": [1, "1.0"]}}}, "repeats a value"),
+        ({"settings": {"elm": {"gain": []}}}, "is empty"),
+        ({"settings": {"elm": {k: [*range(1, 99)] for k in ("gain", "bias")}}}, "9,604 comb"),
+        ({"settings": {"c2elm": {"R1": 1}}}, "paper_settings takes"),
+        ({"paper_settings": {"conv-lae": {}}}, "key paper_settings.conv-lae"),
+        ({"models": ["eml"]}, "key models"),
+        ({"models": ["conv-lae"], "presets": ["paper"]}, "key presets"),
+        ({"train_rows": 0.5}, "key train_rows"),
     ],
 )
 def test_bad_values_name_their_key(change, message):

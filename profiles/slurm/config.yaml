@@ -9,6 +9,8 @@ default-resources:
   runtime: 10
 set-threads:
   fit_model: 1
+  fit_published: 1
+  vary_settings: 1
   tune_model: 1
   tune_paper_model: 1
   # The published timings use two threads. Keep these three the same.
@@ -18,10 +20,14 @@ set-threads:
 set-resources:
   fit_model:
     runtime: 30
+  fit_published:
+    runtime: 90
+  vary_settings:
+    runtime: 30
   tune_model:
     runtime: 60
   tune_paper_model:
-    runtime: 60
+    runtime: 120
   time_weights:
     runtime: 20
     slurm_extra: "'--exclusive'"

@@ -1,5 +1,6 @@
 import fcntl
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -8,9 +9,10 @@ import psutil
 
 from lae import catalog
 from lae.study import config as sweep
-from lae.study import stamps
-from lae.study.captions import SECTIONS
-from lae.study.names import ABLATION, FIXED_RECTANGLES, MULTILAYER, SINGLE_LAYER
+from lae.study import published, stamps
+from lae.study.captions import ON_REQUEST, SECTIONS
+from lae.study.names import ABLATION, IN_CLAIMS, MULTILAYER, SINGLE_LAYER
+from lae.study.plan import Plan
 
 try:
     config.update(
@@ -24,7 +26,8 @@ if os.path.exists(sys.executable):
     sys.executable = shlex.quote(sys.executable)
 
 RESULTS = sweep.results_folder(config)
-TIMED_WEIGHTS = ["elm-ae", "c2elm", "rf-c2elm", FIXED_RECTANGLES]
+PLAN = Plan(config)
+IS_MNIST = config["dataset"] == "mnist"
 
 # Snakemake does not clamp --cores to the machine's, and one curve must not mix thread counts.
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
@@ -46,7 +49,8 @@ if not workflow.remote_exec and "mem_mb" not in workflow.resource_settings.resou
 
 
 wildcard_constraints:
-    model="|".join([*catalog.MODELS, FIXED_RECTANGLES]),
+    model="|".join(map(re.escape, catalog.MODELS)),
+    variant="|".join(map(re.escape, PLAN.variants)),
     nodes=r"[1-9]\d*",
     seed=r"\d+",
 
@@ -74,15 +78,25 @@ def chosen(*keys):
     return {key: config[key] for key in keys}
 
 
-def base_model(wildcards):
-    return wildcards.model.removesuffix("-fixed")
+def model_stamp(name, model, preset, settings):
+    return stamp(
+        f"models/{name}",
+        "algorithms",
+        layers=catalog.layer_specs(model),
+        layer_code=stamps.layer_code(model),
+        noise=catalog.tuned(model)["noise"],
+        paper=catalog.paper(model) if preset == "paper" else None,
+        settings=settings,
+    )
 
 
-def job_settings(wildcards):
-    settings = sweep.model_settings(config, base_model(wildcards), int(wildcards.nodes))
-    if wildcards.model == FIXED_RECTANGLES:
-        settings["n_fields"] = config["fixed_rectangles"]
-    return settings
+def variant_job(wildcards, nodes=None):
+    """What a job needs to make its model, and to say which it was."""
+    variant = PLAN.variants[wildcards.variant]
+    return {
+        "described": variant.described(),
+        "arguments": PLAN.arguments(variant, nodes or int(wildcards.nodes)),
+    }
 
 
 def data_mb(input):
@@ -90,36 +104,25 @@ def data_mb(input):
     return os.path.getsize(input.train) / 1e6 if os.path.exists(input.train) else 50
 
 
+def memory_mb(arguments, input):
+    """For the interpreter, the data, the rows in flight, and the Gram matrix with its factor."""
+    nodes, literal = arguments["n_hidden"][-1], arguments.get("preset") == "paper"
+    in_floats = literal or arguments.get("precision", "int8") != "int8"
+    per_node = 0.17 * nodes + 13e-6 * nodes**2 if in_floats else 0.08 * nodes + 9e-6 * nodes**2
+    return int(500 + (20 if literal else 3) * data_mb(input) + per_node)
+
+
+def files(rule, jobs):
+    return [str(rule.output[0]).format(**job._asdict()) for job in jobs]
+
+
 def job_memory(wildcards, input):
-    """MB for the interpreter, the data, the rows in flight, and the Gram matrix with its factor."""
-    nodes, scale = int(wildcards.get("nodes", 2000)), 1 if config["precision"] == "int8" else 2
-    return int(500 + 3 * data_mb(input) + scale * (0.08 * nodes + 9e-6 * nodes**2))
+    return memory_mb(variant_job(wildcards)["arguments"], input)
 
 
-def fits(models, nodes):
-    return expand(rules.fit_model.output, model=models, nodes=nodes, seed=config["seeds"])
-
-
-def all_fits():
-    paper = fits(SINGLE_LAYER + MULTILAYER, config["nodes"])
-    return sorted({*paper, *fits(catalog.MODELS, config["comparison_nodes"])})
-
-
-def weight_timings():
-    return expand(
-        rules.time_weights.output,
-        model=TIMED_WEIGHTS,
-        nodes=config["timing_nodes"],
-        seed=config["seeds"],
-    )
-
-
-def fit_timings():
-    return expand(rules.time_fit.output, model=catalog.MODELS, nodes=config["comparison_nodes"])
-
-
-def self_taught_runs():
-    return expand(rules.learn_self_taught.output, seed=config["seeds"])
+def possible(artefacts):
+    """Without those for which the config selects no job."""
+    return {name: inputs for name, inputs in artefacts.items() if all(inputs.values())}
 
 
 def figure_files(name):
@@ -127,26 +130,23 @@ def figure_files(name):
 
 
 def table_files(name):
-    shown = report(f"{RESULTS}/{name}.csv", category="Tables")
-    return [shown, f"{RESULTS}/{name}.md", f"{RESULTS}/{name}.tex"]
+    for_programs = name in ("metrics", "timings", "intervals", "sensitivity")
+    for_pages = [] if for_programs else [f"{RESULTS}/{name}.md", f"{RESULTS}/{name}.tex"]
+    return [report(f"{RESULTS}/{name}.csv", category="Tables"), *for_pages]
 
 
-SWEEP = chosen("dataset", "seeds", "nodes", "comparison_nodes", "timing_nodes")
-PLOTS_STAMP = stamp("plots", "plots", "tables", **SWEEP)
-TABLES_STAMP = stamp("tables", "tables", **SWEEP)
+def shown(sections):
+    files = (item.file for section in sections for item in section.items)
+    return [file for file in files if Path(file).stem in FIGURES | TABLES]
+
+
+def in_results(names):
+    return [f"{RESULTS}/{name}" for name in names]
+
+
+SWEEP = {key: value for key, value in config.items() if key not in sweep.LOCAL_KEYS}
 THREADS_STAMP = stamp("timing_threads", **TIMING_THREADS)
 MODEL_STAMPS = {
-    name: stamp(
-        name,
-        "algorithms",
-        layers=catalog.layer_specs(name),
-        noise=catalog.tuned(name)["noise"],
-        paper=catalog.paper(name) if name in catalog.PAPER_MODELS else None,
-        settings=sweep.model_settings(config, name, 0),
-    )
-    for name in catalog.MODELS
+    name: model_stamp(name, variant.model, variant.preset, PLAN.arguments(variant, 0))
+    for name, variant in PLAN.variants.items()
 }
-MODEL_STAMPS[FIXED_RECTANGLES] = [
-    MODEL_STAMPS["rf-c2elm"],
-    stamp(FIXED_RECTANGLES, **chosen("fixed_rectangles")),
-]

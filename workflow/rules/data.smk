@@ -7,7 +7,7 @@ rule prepare_data:
         stamp(
             "data",
             "data",
-            **chosen("dataset", "image_shape"),
+            **chosen("dataset", "image_shape", "train_rows"),
             files=stamps.listing(OWN_FILES) if OWN_FILES and workflow.is_main_process else None,
         ),
     output:
@@ -23,6 +23,6 @@ rule prepare_data:
         mem_mb=1500,
     params:
         # Where the files come from does not change them, so it is no reason to run again.
-        **chosen("dataset", "image_shape"),
+        **chosen("dataset", "image_shape", "train_rows"),
     script:
         "../scripts/prepare_data.py"

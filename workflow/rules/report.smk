@@ -1,19 +1,26 @@
-SHOWN = ["claims.csv", *(item.file for section in SECTIONS for item in section.items)]
+IN_REPORT, IN_DOCS = shown(SECTIONS), shown([*SECTIONS, ON_REQUEST])
+VERDICTS = ["claims.csv", "intervals.png"]
+RAW = ["metrics.csv", "intervals.csv", "predictions.npz", *["timings.csv"] * ("timings" in TABLES)]
+FOR_DOCS = ["report.md", *VERDICTS, *IN_DOCS, *RAW, *["sensitivity.csv"] * bool(VARIATIONS)]
 ABOUT_THE_RUN = {
     "commit": stamps.commit(workflow.basedir) if workflow.is_main_process else None,
-    "config": {key: value for key, value in config.items() if key not in sweep.LOCAL_KEYS},
+    "config": SWEEP,
+}
+
+
+REPORT_INPUTS = {
+    "runs": [*WEIGHT_TIMINGS, *FIT_TIMINGS, *ALL_FITS][:1],
+    "data": DATA,
+    "stamp": stamp("report", "report", **ABOUT_THE_RUN),
 }
 
 
 rule write_report:
     input:
-        shown=expand(f"{RESULTS}/{{file}}", file=SHOWN),
-        timings=weight_timings(),
-        data=rules.prepare_data.output.summary,
-        stamp=stamp("report", "report", **ABOUT_THE_RUN),
+        **REPORT_INPUTS,
+        shown=in_results(VERDICTS + IN_REPORT),
     output:
-        html=f"{RESULTS}/report.html",
-        md=f"{RESULTS}/report.md",
+        f"{RESULTS}/report.html",
     log:
         f"{RESULTS}/logs/write_report.log",
     localrule: True
@@ -27,17 +34,20 @@ rule write_report:
         "../scripts/write_report.py"
 
 
+use rule write_report as write_docs_page with:
+    input:
+        **REPORT_INPUTS,
+        shown=in_results(VERDICTS + IN_DOCS),
+    output:
+        f"{RESULTS}/report.md",
+    log:
+        f"{RESULTS}/logs/write_docs_page.log",
+
+
 rule publish:
     """Copy the results to docs/results: all of MNIST's, or another set's table of errors."""
     input:
-        (
-            [
-                rules.write_report.output.md,
-                *expand(f"{RESULTS}/{{file}}", file=[*SHOWN, "metrics.csv", "timings.csv"]),
-            ]
-            if config["dataset"] == "mnist"
-            else f"{RESULTS}/errors.md"
-        ),
+        in_results(FOR_DOCS if IS_MNIST else ["errors.md"]),
     log:
         f"{RESULTS}/logs/publish.log",
     localrule: True

@@ -1,20 +1,23 @@
+EXAMPLE = PLAN.first("rf-c2elm", "tuned")
+
+
 rule fit_model:
     """One thread a fit, so that its rounding is the same for any --cores."""
     input:
         train=rules.prepare_data.output.train,
         test=rules.prepare_data.output.test,
-        stamp=lambda wildcards: MODEL_STAMPS[wildcards.model],
+        stamp=lambda wildcards: MODEL_STAMPS[wildcards.variant],
     output:
-        f"{RESULTS}/fits/{{model}}/nodes{{nodes}}_seed{{seed}}.npz",
+        f"{RESULTS}/fits/{{variant}}/nodes{{nodes}}_seed{{seed}}.npz",
     log:
-        f"{RESULTS}/logs/fit_model/{{model}}_nodes{{nodes}}_seed{{seed}}.log",
+        f"{RESULTS}/logs/fit_model/{{variant}}_nodes{{nodes}}_seed{{seed}}.log",
     conda:
         "../envs/lae.yaml"
     threads: 1
     resources:
         mem_mb=job_memory,
     params:
-        settings=job_settings,
+        job=lambda wildcards: variant_job(wildcards),
     script:
         "../scripts/fit_model.py"
 
@@ -23,20 +26,19 @@ rule time_weights:
     """Time the input weights. Taking every core makes the job run alone."""
     input:
         train=rules.prepare_data.output.train,
-        stamp=lambda wildcards: MODEL_STAMPS[wildcards.model],
+        stamp=lambda wildcards: MODEL_STAMPS[wildcards.variant],
         threads=THREADS_STAMP,
     output:
-        f"{RESULTS}/timings/weights/{{model}}/nodes{{nodes}}_seed{{seed}}.npz",
+        f"{RESULTS}/timings/weights/{{variant}}/nodes{{nodes}}_seed{{seed}}.npz",
     log:
-        f"{RESULTS}/logs/time_weights/{{model}}_nodes{{nodes}}_seed{{seed}}.log",
+        f"{RESULTS}/logs/time_weights/{{variant}}_nodes{{nodes}}_seed{{seed}}.log",
     conda:
         "../envs/lae.yaml"
     threads: ALL_CORES
     resources:
         mem_mb=job_memory,
     params:
-        model=base_model,
-        settings=job_settings,
+        job=lambda wildcards: variant_job(wildcards),
         layers_only=True,
     script:
         "../scripts/time_model.py"
@@ -44,12 +46,11 @@ rule time_weights:
 
 use rule time_weights as time_fit with:
     output:
-        f"{RESULTS}/timings/fit/{{model}}/nodes{{nodes}}.npz",
+        f"{RESULTS}/timings/fit/{{variant}}/nodes{{nodes}}.npz",
     log:
-        f"{RESULTS}/logs/time_fit/{{model}}_nodes{{nodes}}.log",
+        f"{RESULTS}/logs/time_fit/{{variant}}_nodes{{nodes}}.log",
     params:
-        model=base_model,
-        settings=job_settings,
+        job=lambda wildcards: variant_job(wildcards),
         layers_only=False,
 
 
@@ -57,7 +58,7 @@ rule fit_example:
     """The model that Figure 1 draws."""
     input:
         train=rules.prepare_data.output.train,
-        stamp=MODEL_STAMPS["rf-c2elm"],
+        stamp=model_stamp("example", EXAMPLE.model, EXAMPLE.preset, EXAMPLE.settings),
     output:
         f"{RESULTS}/fits/example.npz",
     log:
@@ -65,9 +66,9 @@ rule fit_example:
     conda:
         "../envs/lae.yaml"
     resources:
-        mem_mb=job_memory,
+        mem_mb=lambda wildcards, input: memory_mb(PLAN.arguments(EXAMPLE, 1000), input),
     params:
-        settings=sweep.model_settings(config, "rf-c2elm", 1000),
+        settings=PLAN.arguments(EXAMPLE, 1000),
     script:
         "../scripts/fit_example.py"
 
@@ -76,7 +77,7 @@ rule learn_self_taught:
     """The lab report. It is timed, so it runs alone."""
     input:
         train=rules.prepare_data.output.train,
-        stamp=stamp("self_taught", "algorithms", "self_taught", **config["self_taught"]),
+        stamp=stamp("self_taught", "algorithms", "self_taught", **(config["self_taught"] or {})),
         threads=THREADS_STAMP,
     output:
         f"{RESULTS}/self_taught/seed{{seed}}.npz",
@@ -86,9 +87,9 @@ rule learn_self_taught:
         "../envs/lae.yaml"
     threads: ALL_CORES
     resources:
-        mem_mb=lambda wildcards, input: int(700 + 14 * data_mb(input)),
+        mem_mb=lambda wildcards, input: int(700 + 20 * data_mb(input)),
     params:
         settings=config["self_taught"],
-        in_file_order=config["dataset"] == "mnist",
+        in_file_order=IS_MNIST,
     script:
         "../scripts/learn_self_taught.py"

@@ -1,8 +1,21 @@
+TUNING_STAMPS = {
+    name: stamp(
+        f"tuning/{name}",
+        "algorithms",
+        "tuning",
+        layers=model.layers,
+        layer_code=stamps.layer_code(name),
+        **chosen("tuning", "paper_tuning"),
+    )
+    for name, model in catalog.MODELS.items()
+}
+
+
 rule tune_model:
     """Its only data is the training part."""
     input:
         train=rules.prepare_data.output.train,
-        stamp=stamp("tuning", "algorithms", "tuning", models=catalog.MODELS, **config["tuning"]),
+        stamp=lambda wildcards: TUNING_STAMPS[wildcards.model],
     output:
         f"{RESULTS}/tuning/{{model}}.json",
     log:
@@ -26,7 +39,7 @@ use rule tune_model as tune_paper_model with:
     resources:
         mem_mb=2500,
     params:
-        budget=config["tuning"],
+        budget=config["paper_tuning"],
         search="tune_paper",
 
 

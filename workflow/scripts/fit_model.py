@@ -5,12 +5,13 @@ from lae.study.records import read_part, write_record
 
 log_to(snakemake.log[0])
 collect_garbage_rarely()
+job = snakemake.params.job
 metrics, arrays = jobs.fit(
-    snakemake.wildcards.model,
-    snakemake.params.settings,
+    job["described"]["model"],
+    job["arguments"],
     int(snakemake.wildcards.seed),
     snakemake.threads,
     read_part(snakemake.input.train),
     read_part(snakemake.input.test),
 )
-write_record(snakemake.output[0], metrics, **arrays)
+write_record(snakemake.output[0], job["described"] | metrics, **arrays)

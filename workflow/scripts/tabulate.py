@@ -4,6 +4,5 @@ from lae.study.logs import log_to
 from lae.study.results import read_inputs
 
 log_to(snakemake.log[0])
-options = dict(snakemake.params.items())
-tabulate = getattr(tables, options.pop("table"))
-write_table(tabulate(**read_inputs(snakemake.input), **options), *snakemake.output)
+tabulate = getattr(tables, snakemake.params.table)
+write_table(tabulate(**read_inputs(snakemake.input)), *snakemake.output)

@@ -5,12 +5,13 @@ from lae.study.records import read_part, write_record
 
 log_to(snakemake.log[0])
 collect_garbage_rarely()
+job = snakemake.params.job
 metrics = jobs.timed(
-    snakemake.params.model,
-    snakemake.params.settings,
+    job["described"]["model"],
+    job["arguments"],
     int(snakemake.wildcards.get("seed", 0)),
     snakemake.threads,
     read_part(snakemake.input.train),
     snakemake.params.layers_only,
 )
-write_record(snakemake.output[0], {**metrics, "model": snakemake.wildcards.model})
+write_record(snakemake.output[0], job["described"] | metrics)

@@ -4,19 +4,20 @@ from pathlib import Path
 
 from lae.atomic import write_text
 from lae.study.logs import log_to
+from lae.study.records import read_record
 from lae.study.report import render
-from lae.study.results import read_records
 
 log_to(snakemake.log[0])
-timings, config = read_records(snakemake.input.timings), snakemake.params.config
+run, config = read_record(snakemake.input.runs[0]), snakemake.params.config
+data = json.loads(Path(snakemake.input.data).read_text("utf-8"))
 provenance = {
     "commit": snakemake.params.commit,
     "config": json.dumps(config),
-    **json.loads(Path(snakemake.input.data).read_text("utf-8")),
-    **timings["machine"].iloc[0],
+    **{key: value for key, value in data.items() if not isinstance(value, bool)},
+    **run["machine"],
     "Snakemake": version("snakemake"),
-    "threads": f"{timings['threads'].iloc[0]} in timing jobs, 1 in the others",
+    "threads": f"{run['threads']} in timing jobs, 1 in the others",
 }
 dataset = Path(config["dataset"]).name.replace("mnist", "MNIST")
-for kind, path in snakemake.output.items():
-    write_text(path, render(kind, Path(path).parent, dataset, provenance))
+page, shown = Path(snakemake.output[0]), [Path(file).name for file in snakemake.input.shown]
+write_text(page, render(page.suffix[1:], page.parent, dataset, shown, provenance))

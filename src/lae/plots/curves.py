@@ -1,170 +1,128 @@
-"""The figures with axes. Each function's arguments are its rule's named inputs."""
+"""Errors and times against K. Each function's arguments are its rule's named inputs."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from lae.catalog import MODELS
-from lae.plots.style import FEATURE_STYLES, MODEL_STYLES, new_axes, plain_log_ticks, styled
-from lae.study.names import FEATURES, FIXED_RECTANGLES, title
-from lae.study.results import self_taught_runs
-
-_STYLES = {
-    **MODEL_STYLES,
-    FIXED_RECTANGLES: {**MODEL_STYLES["rf-c2elm"], "linestyle": "--", "markerfacecolor": "white"},
-}
+from lae.plots.lines import GREY, by_preset, curve, each_variant, seeds_note, threads_note
+from lae.plots.style import new_axes, plain_log_ticks, styled
+from lae.study.claims import CROSSOVER_NODES
+from lae.study.intervals import reduction
+from lae.study.names import title
+from lae.study.results import wrong_by_size
 
 
-def _curve(
-    axes: Axes, runs: pd.DataFrame, x: str, y: str, label: str, style: dict[str, Any]
-) -> None:
-    by_x = runs.groupby(x)[y].agg(["mean", "min", "max"])
-    axes.fill_between(
-        by_x.index, by_x["min"], by_x["max"], color=style["color"], alpha=0.2, linewidth=0
-    )
-    axes.plot(by_x.index, by_x["mean"], label=label, **style)
-
-
-def _against_nodes(
-    runs: pd.DataFrame, column: str, x_label: str, y_label: str, log: bool = False
-) -> Figure:
-    figure, axes = new_axes(x_label, y_label)
-    for model in runs["model"].unique():
-        _curve(axes, runs[runs["model"] == model], "n_hidden", column, title(model), _STYLES[model])
-    if log:
-        axes.set_yscale("log")
-        plain_log_ticks(axes.yaxis)
-    else:
-        axes.set_ylim(bottom=0)
-    axes.set_xlim(left=0)
-    axes.set_title(_seeds(runs), loc="right", color="#555555")
-    axes.legend()
+def _errors(fits: pd.DataFrame, column: str, x_label: str, reference: str | None = None) -> Figure:
+    """Below the curves, if there is a reference model, each one's distance from it."""
+    others = fits[~fits["model"].isin([reference, "elm"])]  # ELM's would hide the close ones
+    has_gaps = reference in set(fits["model"]) and not others.empty
+    figure, columns = by_preset(fits, [3.3, 2.3][: 1 + has_gaps], sharex=True, sharey="row")
+    sizes = sorted(fits["n_hidden"].unique())
+    for runs, panels in columns:
+        for own, label, style in each_variant(runs):
+            curve(panels[0], own, "n_hidden", column, label, style)
+        panels[0].legend(fontsize=9)
+        if has_gaps and reference in set(runs["model"]):
+            _gaps(panels[1], runs, str(reference))
+        panels[-1].set(xscale="log", xlabel=x_label)
+        panels[-1].set_xticks(sizes[:: -(-len(sizes) // 8)])
+        panels[-1].xaxis.set(
+            major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator()
+        )
+    top, *lower = columns[0][1]
+    top.set_ylabel({"test_error": "Test error (%)", "train_error": "Training error (%)"}[column])
+    if fits[column].min() > 0:
+        top.set_yscale("log")
+        narrow = fits[column].max() < 15 * fits[column].min()
+        plain_log_ticks(top.yaxis, steps=(1, 1.5, 2, 3, 4, 6, 8) if narrow else (1, 2, 5))
+    for axes in lower:
+        axes.set_ylabel(f"Error relative to\n{title(str(reference))}'s (%)")
     return figure
 
 
-def _seeds(runs: pd.DataFrame) -> str:
-    count = runs["seed"].nunique()
-    return f"mean and range of {count} seeds" if count > 1 else "one seed"
-
-
-def _threads(timings: pd.DataFrame) -> str:
-    counts = [f"{count:.0f}" for count in sorted(timings["threads"].dropna().unique())]
-    return f"s, on {' or '.join(counts)} thread{'s' * (counts != ['1'])}"
+def _gaps(axes: Axes, runs: pd.DataFrame, reference: str) -> None:
+    variants = [each for each in each_variant(runs) if each[0]["model"].iloc[0] != "elm"]
+    first = next(i for i, (own, *_) in enumerate(variants) if own["model"].iloc[0] == reference)
+    base, _, style = variants.pop(first)
+    axes.axhline(0, color=style["color"])
+    worse = wrong_by_size(base)
+    for place, (own, _, style) in enumerate(variants):
+        wrong = wrong_by_size(own)
+        value, low, high = -np.array([reduction([wrong[k]], [worse[k]]) for k in wrong]).T
+        aside = 1.12 ** ((place - (len(variants) - 1) / 2) / len(variants))
+        x = np.array(list(wrong)) * aside
+        axes.plot(x, value, **style)
+        axes.vlines(x, low, high, color=style["color"], linewidth=1)
 
 
 @styled
 def fig2(fits: pd.DataFrame) -> Figure:
-    return _against_nodes(fits, "test_error", "Hidden nodes K", "Test error (%)")
+    return _errors(fits, "test_error", "Hidden nodes K", "elm-ae")
 
 
 @styled
 def fig3(weights: pd.DataFrame) -> Figure:
-    label = f"Time to train the input weights ({_threads(weights)})"
-    return _against_nodes(weights, "seconds", "Hidden nodes K", label, log=True)
+    weights = weights[["pooled_block" not in varied for varied in weights["varied"]]]
+    # ELM-AE is so slow that on its scale the other lines would be one.
+    others = weights[weights["model"] != "elm-ae"]
+    has_detail = 0 < len(others) < len(weights)
+    figure, columns = by_preset(weights, [2.0, 3.4] if has_detail else [4], sharex=True)
+    for runs, panels in columns:
+        for own, label, style in each_variant(runs):
+            curve(panels[0], own, "n_hidden", "seconds", label, style)
+            if has_detail and own["model"].iloc[0] != "elm-ae":
+                curve(panels[1], own, "n_hidden", "seconds", label, style)
+        for axes in panels:
+            axes.set_ylim(bottom=0)
+            if weights["n_hidden"].max() > CROSSOVER_NODES / 2:
+                axes.axvline(
+                    CROSSOVER_NODES, color=GREY, linestyle=":", label="the claimed crossover"
+                )
+        panels[-1].set(xlabel="Hidden nodes K", xlim=(0, None))
+        if has_detail:
+            panels[1].set_title("The same, without ELM-AE", loc="left", color=GREY)
+        lines, labels = panels[0].get_legend_handles_labels()
+        below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.17), "handlelength": 4}
+        panels[-1].legend(lines, labels, fontsize=9, **below)
+    for axes in columns[0][1]:
+        axes.set_ylabel(f"Time ({threads_note(weights)})")
+    figure.set_figheight(figure.get_figheight() + 1.3)
+    return figure
 
 
-def _second_layer(fits: pd.DataFrame) -> str:
+def _last_layer(fits: pd.DataFrame) -> str:
     first = fits["layers"].iloc[0][0]
     return f"Hidden nodes K in {first['inputs']}-{first['nodes']}-K-{fits['n_classes'].iloc[0]}"
 
 
 @styled
 def fig4(fits: pd.DataFrame) -> Figure:
-    return _against_nodes(fits, "test_error", _second_layer(fits), "Test error (%)")
+    return _errors(fits, "test_error", _last_layer(fits), "ml-elm")
 
 
 @styled
 def fig5(fits: pd.DataFrame) -> Figure:
-    return _against_nodes(fits, "train_error", _second_layer(fits), "Training error (%)")
+    return _errors(fits, "train_error", _last_layer(fits))
 
 
 @styled
 def error_vs_time(fits: pd.DataFrame, whole: pd.DataFrame) -> Figure:
-    figure, axes = new_axes(f"Training time ({_threads(whole)})", "Test error (%)")
+    figure, axes = new_axes(f"Training time ({threads_note(whole)})", "Test error (%)")
     figure.set_size_inches(7.6, 4.4)
-    errors = fits.groupby(["model", "n_hidden"])["test_error"].agg(["mean", "min", "max"])
-    for model in whole["model"].unique():
-        points = whole[whole["model"] == model].join(errors, on=["model", "n_hidden"])
-        label = title(model) + (" (our extension)" if MODELS[model].extension else "")
-        axes.plot(points["seconds"], points["mean"], label=label, **_STYLES[model])
-        axes.vlines(points["seconds"], points["min"], points["max"], color=_STYLES[model]["color"])
+    errors = fits.groupby(["variant", "n_hidden"])["test_error"].agg(["mean", "min", "max"])
+    for own, label, style in each_variant(whole):
+        points = own.join(errors, on=["variant", "n_hidden"])
+        ours = " (our extension)" * MODELS[own["model"].iloc[0]].extension
+        axes.plot(points["seconds"], points["mean"], label=label + ours, **style)
+        axes.vlines(points["seconds"], points["min"], points["max"], color=style["color"])
     axes.set(xscale="log", yscale="log" if errors["min"].min() > 0 else "linear")
     plain_log_ticks(axes.xaxis, *[axes.yaxis] * (axes.get_yscale() == "log"))
     sizes = ", ".join(map(str, sorted(whole["n_hidden"].unique())))
-    axes.set_title(f"K = {sizes}; {_seeds(fits)}", loc="right", color="#555555")
+    axes.set_title(f"K = {sizes}; {seeds_note(fits)}", loc="right", color=GREY)
     figure.legend(loc="outside right center")
-    return figure
-
-
-@styled
-def stl_convergence(self_taught: pd.DataFrame) -> Figure:
-    figure, axes = new_axes(f"Time ({_threads(self_taught_runs(self_taught))})", "Cost")
-    colour, last = FEATURE_STYLES["sparse"]["color"], self_taught["cost"].min()
-    for index, history in enumerate(self_taught["history"]):
-        seconds, rows, cost = history.T
-        on_all = rows == rows.max()
-        for part, line, label in (
-            (~on_all, ":", "on a sample of the rows"),
-            (on_all, "-", "on all rows"),
-        ):
-            if part.any():
-                axes.plot(
-                    seconds[part], cost[part], line, color=colour, label=None if index else label
-                )
-    axes.set(xlim=(0, None), ylim=(0.93 * last, 1.5 * last))
-    axes.set_title(
-        f"final cost {self_taught['cost'].mean():.2f}; one line a seed",
-        loc="right",
-        color="#555555",
-    )
-    axes.legend()
-    return figure
-
-
-@styled
-def stl_labels(self_taught: pd.DataFrame) -> Figure:
-    figure, axes = new_axes("Labelled training images", "Test accuracy (%)")
-    runs = self_taught_runs(self_taught)
-    for name, label in FEATURES.items():
-        _curve(
-            axes,
-            runs[runs["features"] == name],
-            "labelled",
-            "accuracy",
-            label,
-            FEATURE_STYLES[name],
-        )
-    axes.set_xscale("log")
-    plain_log_ticks(axes.xaxis)
-    axes.set_title(_seeds(runs), loc="right", color="#555555")
-    axes.legend(loc="lower right")
-    return figure
-
-
-@styled
-def stl_backprop(self_taught: pd.DataFrame) -> Figure:
-    runs = self_taught_runs(self_taught).dropna(subset="seconds").set_index("features")
-    figure, axes = new_axes(
-        f"Time to train the auto-encoder ({_threads(runs)})", "Test accuracy (%)"
-    )
-    for name, label in (
-        ("sparse", "Back-propagation (sparse auto-encoder)"),
-        ("elm", FEATURES["elm"]),
-    ):
-        points = runs.loc[[name]]
-        axes.plot(
-            points["learn_seconds"],
-            points["accuracy"],
-            linestyle="",
-            label=label,
-            **FEATURE_STYLES[name],
-        )
-    raw = runs.loc[["raw"], "accuracy"].mean()
-    axes.axhline(raw, color=FEATURE_STYLES["raw"]["color"], linestyle="--", label=FEATURES["raw"])
-    axes.set_xscale("log")
-    axes.margins(0.12)
-    plain_log_ticks(axes.xaxis)
-    figure.legend(loc="outside upper center", ncols=3, fontsize=9)
     return figure

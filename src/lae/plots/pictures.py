@@ -8,15 +8,14 @@ from matplotlib.figure import Figure
 
 from lae.plots.confusion import confusion_figure
 from lae.plots.style import show_weights, styled
-from lae.study.names import title
+from lae.study.names import READINGS, title
 
 
 @styled
 def weights(fits: pd.DataFrame) -> Figure:
-    rows = fits.drop_duplicates("model")
-    figure = Figure(figsize=(9, 0.68 * len(rows)))
-    grid = figure.subplots(len(rows), len(rows["weights"].iloc[0]), squeeze=False)
-    for tiles, model, nodes in zip(grid, rows["model"], rows["weights"], strict=True):
+    figure = Figure(figsize=(9, 0.68 * len(fits) + 0.1))
+    grid = figure.subplots(len(fits), len(fits["weights"].iloc[0]), squeeze=False)
+    for tiles, model, nodes in zip(grid, fits["model"], fits["weights"], strict=True):
         for tile, node in zip(tiles, nodes, strict=True):
             show_weights(tile, node)
         tiles[0].set_ylabel(title(model), rotation=0, ha="right", va="center")
@@ -24,10 +23,11 @@ def weights(fits: pd.DataFrame) -> Figure:
 
 
 def confusion(fits: pd.DataFrame, test: tuple[np.ndarray, np.ndarray]) -> Figure:
-    mean_errors = fits.groupby(["model", "n_hidden"])["test_error"].transform("mean")
+    mean_errors = fits.groupby(["variant", "n_hidden"])["test_error"].transform("mean")
     best, (X, y) = fits.loc[mean_errors.idxmin()], test
     classes = np.union1d(y, best["predictions"]).astype(str).tolist()
-    name = f"{title(best['model'])}, K = {best['n_hidden']}"
+    reading = f" {READINGS['paper']}" if best["preset"] == "paper" else ""
+    name = f"{title(best['model'], best['varied'])}{reading}, K = {best['n_hidden']}"
     return confusion_figure(X, y.astype(str), best["predictions"].astype(str), classes, name)
 
 

@@ -30,15 +30,24 @@ _COLOURS = [
     "#888888",
     "#332288",
     "#882255",
+    "#117733",
+    "#999933",
+    "#44AA99",
+    "#AA4499",
+    "#661100",
+    "#6699CC",
+    "#CC6677",
 ]
-_MARKERS = "os^Dv<>PX*"
+_MARKERS = "os^Dv<>PX*pdhH81234"  # of another length, so that no pair repeats
 MODEL_STYLES: dict[str, dict[str, Any]] = {
     model: {"color": colour, "marker": marker, "markersize": 10 if marker == "*" else 5}
     for model, colour, marker in zip(MODELS, cycle(_COLOURS), cycle(_MARKERS))
 }
 FEATURE_STYLES: dict[str, dict[str, Any]] = {
     "sparse": {"color": "#117733", "marker": "h"},
-    "elm": MODEL_STYLES["elm-ae"],
+    "ordinary": {"color": "#0072B2", "marker": "p"},
+    "elm-paper": {**MODEL_STYLES["elm-ae"], "color": "#D55E00"},
+    "elm-tuned": {**MODEL_STYLES["elm-ae"], "markerfacecolor": "white"},
     "raw": {"color": "#555555", "marker": "x"},
 }
 _SETTINGS: Any = {
@@ -48,12 +57,21 @@ _SETTINGS: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10,
+    "axes.axisbelow": True,
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a class may be called "$5"
 }
+
+
+def variant_style(model: str, index: int) -> dict[str, Any]:
+    """The model's colour and marker. Its later variants have broken lines and hollow markers."""
+    if not index:
+        return MODEL_STYLES[model]
+    dashes = (1, 1.5) if index == 2 else (5, 2, *(1, 2) * max(index - 2, 0))
+    return {**MODEL_STYLES[model], "linestyle": (0, dashes), "markerfacecolor": "white"}
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
@@ -82,13 +100,12 @@ def new_axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = Figure()
     axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
     axes.grid()
-    axes.set_axisbelow(True)
     return figure, axes
 
 
-def plain_log_ticks(*each: Axis) -> None:
+def plain_log_ticks(*each: Axis, steps: tuple[float, ...] = (1, 2, 5)) -> None:
     for axis in each:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_locator(LogLocator(subs=steps))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
 

@@ -16,6 +16,22 @@ class Section(NamedTuple):
 
 
 _SPREAD = "Points are means over the seeds, and bands span the lowest to the highest."
+_GAPS = (
+    "The lower panels set apart the close curves: each one's error relative to {}'s, with a 95% "
+    "interval. Below zero is better."
+)
+
+ABOUT_VERDICTS = (
+    "The paper's claims are judged on its steps to the letter. Our tuned reading, which adds "
+    "intercepts, scaled weights and a quicker program, is judged beside it by the same rules. A "
+    "claim holds if its 95% intervals all meet the rule, and does not hold if one contradicts it. "
+    "A sweep that is too small to test a claim gives it no verdict."
+)
+ABOUT_INTERVALS = (
+    "Each line is a 95% interval, and meets its rule if it lies wholly in the green. Rows in grey "
+    "italics are shown, but decide nothing. Claim 5 needs the three rows of any one number of "
+    "rectangles, and its times are relative to the quicker rival's."
+)
 
 SECTIONS = [
     Section(
@@ -26,7 +42,8 @@ SECTIONS = [
         "to reproduce their input: one for all images (ELM-AE), one for each class (C2ELM), or "
         "many for each class, each on one rectangle of the image (RF-C2ELM, its proposal). The ML "
         "models stack two such layers. Our copy of the paper has lost its numbers, so every number "
-        "here is ours.",
+        "here is ours. Figures 2 to 5 show the paper's steps to the letter on the left, and our "
+        "tuned reading on the right.",
         [
             Item(
                 "fig1.png",
@@ -35,19 +52,35 @@ SECTIONS = [
                 "auto-encoder on each rectangle gives a few columns of W, shown red where positive "
                 "and blue where negative. One readout is then fitted on all of them.",
             ),
-            Item("fig2.png", "Figure 2. Test error with one hidden layer", _SPREAD),
+            Item(
+                "fig2.png",
+                "Figure 2. Test error with one hidden layer",
+                f"{_SPREAD} {_GAPS.format('ELM-AE')}",
+            ),
             Item(
                 "fig3.png",
                 "Figure 3. Time to train the input weights",
-                "Each job ran alone. The paper does not say whether the number of rectangles grows "
-                f"with K, so both readings are timed. {_SPREAD}",
+                "Each job ran alone. The paper does not give the number of rectangles, so several "
+                "are timed. The tuned reading never cuts a rectangle out, and so has no base time "
+                f"to pay. {_SPREAD}",
             ),
-            Item("fig4.png", "Figure 4. Test error with two hidden layers", _SPREAD),
+            Item(
+                "crossover.csv",
+                "Figure 3 as bases and slopes",
+                "The slope is that of a straight line through the means. From the crossover on, "
+                "RF-C2ELM is the quickest of the three.",
+            ),
+            Item(
+                "fig4.png",
+                "Figure 4. Test error with two hidden layers",
+                f"{_SPREAD} {_GAPS.format('ML-ELM')}",
+            ),
             Item("fig5.png", "Figure 5. Training error with two hidden layers", _SPREAD),
             Item(
                 "table1.csv",
                 "Table 1. How the multilayer models differ",
-                "Read from the fitted models.",
+                "Read from the fitted models. The paper's own table is lost: a cell is given if "
+                "its text says so.",
             ),
             Item(
                 "table2.csv",
@@ -65,7 +98,7 @@ SECTIONS = [
             Item(
                 "ablation.csv",
                 "Each ingredient on and off",
-                "Test error in %: the mean ± the standard deviation over seeds.",
+                "The tuned models' test error in %: the mean ± the standard deviation over seeds.",
             ),
             Item(
                 "weights.png",
@@ -101,8 +134,9 @@ SECTIONS = [
             Item(
                 "stl_table.csv",
                 "Accuracy and time",
-                "The mean ± the standard deviation over seeds. The ELM auto-encoder has the same "
-                "width, and settings chosen on held-out training rows, whose time is not counted.",
+                "The mean ± the standard deviation over seeds. The ordinary auto-encoder has no "
+                "sparsity term. It and the ELM ones have the sparse one's width, and settings "
+                "chosen on held-out training rows, whose time is not counted.",
             ),
             Item(
                 "stl_labels.png",
@@ -112,7 +146,7 @@ SECTIONS = [
             Item(
                 "stl_backprop.png",
                 "Back-propagation against ELM training",
-                "Both auto-encoders have the same width. One point for each seed.",
+                "All the auto-encoders have the same width. One point for each seed.",
             ),
         ],
     ),
@@ -124,7 +158,7 @@ SECTIONS = [
             Item(
                 "error_vs_time.png",
                 "Test error against training time",
-                "Each fit was timed alone, once. Errors are means over the seeds.",
+                "The tuned models, each timed alone. Errors are means over the seeds.",
             ),
             Item(
                 "errors.csv",
@@ -134,3 +168,21 @@ SECTIONS = [
         ],
     ),
 ]
+
+ON_REQUEST = Section(
+    "Outside the default sweep",
+    "`make published` and `make sensitivity` build these. [sensitivity.csv](sensitivity.csv) "
+    "has the figure's numbers.",
+    [
+        Item(
+            "published.csv",
+            "Against errors that others published",
+            "Our copy of the paper has no numbers to compare with, but two of its references do.",
+        ),
+        Item(
+            "sensitivity.png",
+            "Sensitivity to the settings",
+            f"One setting varies at a time, and the error is on held-out training rows. {_SPREAD}",
+        ),
+    ],
+)

@@ -8,13 +8,19 @@ import jsonschema
 import yaml
 
 import lae
-from lae.catalog import DATASETS, MODELS
+from lae.catalog import DATASETS, MODELS, PAPER_MODELS
+from lae.checks import check_choice
 from lae.study import folders
+from lae.study.plan import SETTINGS_KEYS, model_variants
 
-# These say where and how a run happens, and change no result.
-LOCAL_KEYS = ("data_dir", "mirrors", "package_index", "results_dir", "memory_mb", "tuning")
+# These change no result of the default target: they say where it runs, or serve other targets.
+LOCAL_KEYS = (
+    *("data_dir", "mirrors", "package_index", "results_dir", "memory_mb"),
+    *("tuning", "paper_tuning", "published", "sensitivity"),
+)
 _TEXT_KEYS = ("dataset", "data_dir", "results_dir")
-_LIST_KEYS = ("nodes", "comparison_nodes", "timing_nodes", "mirrors")
+_NAME_KEYS = ("models", "presets")
+_SIZE_KEYS = ("nodes", "comparison_nodes", "timing_nodes", "fixed_rectangles")
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 
 
@@ -27,7 +33,7 @@ def checked(config: dict[str, Any], schema_path: str | Path) -> dict[str, Any]:
         raise ValueError(f"config{f' key {key}' if key else ''}: {error.message}")
     if isinstance(config["seeds"], int):
         config["seeds"] = list(range(config["seeds"]))
-    for key in "seeds", "nodes", "comparison_nodes", "timing_nodes":
+    for key in "seeds", *_SIZE_KEYS:
         config[key] = sorted(config[key])
     if config["dataset"].lower() in DATASETS:
         config["dataset"] = config["dataset"].lower()
@@ -36,19 +42,39 @@ def checked(config: dict[str, Any], schema_path: str | Path) -> dict[str, Any]:
             f"config key dataset: {config['dataset']!r} is neither a path "
             f"nor one of {', '.join(DATASETS)}"
         )
-    for name, settings in config["settings"].items():
-        try:
-            lae.make_model(name, **settings).checked_layers()
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"config key settings.{name}: {error}") from error
+    config["models"] = config["models"] or list(MODELS)
+    for name in config["models"]:
+        check_choice("config key models: each name", name, MODELS)
+    if config["presets"] == ["paper"] and not set(config["models"]) & set(PAPER_MODELS):
+        raise ValueError(f"config key presets: paper has only the models {', '.join(PAPER_MODELS)}")
+    for preset, key in SETTINGS_KEYS.items():
+        for name, settings in config[key].items():
+            try:
+                _check_settings(config, name, preset, settings)
+            except (ValueError, TypeError) as error:
+                raise ValueError(f"config key {key}.{name}: {error}") from error
     return config
+
+
+def _check_settings(config: dict[str, Any], name: str, preset: str, given: dict[str, Any]) -> None:
+    check_choice("the model's name", name, PAPER_MODELS if preset == "paper" else MODELS)
+    if "preset" in given or (preset != "paper" and {"R1", "R2", "R3"} & set(given)):
+        raise ValueError("the key presets chooses the preset, and paper_settings takes R1 to R3")
+    for variant in model_variants(config, name, preset):
+        lae.make_model(name, **variant.settings).checked_layers()
 
 
 def _typed(key: str, value: Any) -> Any:
     if key in _TEXT_KEYS:
         return None if value is None else str(value)
-    if key in _LIST_KEYS and not isinstance(value, list | dict) and _parsed(value) is not None:
+    if isinstance(value, dict) or _parsed(value) is None:
+        return _parsed(value)
+    if key in (*_NAME_KEYS, *_SIZE_KEYS) and isinstance(value, str):
+        value = value.replace(",", " ").split()
+    if key in (*_NAME_KEYS, *_SIZE_KEYS, "mirrors") and not isinstance(value, list):
         value = [value]
+    if key in _NAME_KEYS:
+        return [str(name).lower() for name in value]
     return _parsed(value)
 
 
@@ -71,12 +97,3 @@ def results_folder(config: dict[str, Any]) -> str:
     if dataset in DATASETS:
         return str(root if dataset == "mnist" else root / dataset)
     return str(folders.claim(root, Path(dataset).expanduser()))
-
-
-def model_settings(config: dict[str, Any], name: str, n_hidden: int) -> dict[str, Any]:
-    """The arguments of `make_model` for one job, but for its seed."""
-    return {
-        "n_hidden": [*[config["first_layer_nodes"]] * (MODELS[name].n_dense - 1), n_hidden],
-        "precision": config["precision"],
-        **config["settings"].get(name, {}),
-    }

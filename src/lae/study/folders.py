@@ -13,7 +13,7 @@ from lae.catalog import DATASETS
 _RESERVED = {
     *DATASETS,
     *("quick", "data", "fits", "timings", "logs", "stamps", "tuning", "self_taught"),
-    *("benchmarks", "readme"),
+    *("benchmarks", "readme", "published", "sensitivity"),
 }
 _OWNER = "source.txt"
 

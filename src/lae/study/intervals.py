@@ -1,13 +1,13 @@
-"""95% intervals, and the verdicts that follow from them."""
+"""95% intervals. Scores are (seeds, images) arrays, whose rows go by seed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.optimize import brentq
+from scipy.special import stdtrit
 
-HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "too close to call"
-UNTESTED = "not tested by this sweep"
+_LEAST_REDUCTION = -100.0  # as a share; an interval that reaches it has no lower end
 
 
 class Interval(NamedTuple):
@@ -15,50 +15,75 @@ class Interval(NamedTuple):
     low: float
     high: float
 
-    def text(self, unit: str = "") -> str:
-        bounds = (
-            f"{self.low:.2f} to {self.high:.2f}"
-            if np.isfinite(self.high)
-            else "no interval from one seed"
-        )
-        return f"{self.value:.2f}{unit} ({bounds})"
 
-    def above(self, threshold: float) -> str:
-        return HOLDS if self.low > threshold else FAILS if self.high <= threshold else UNDECIDED
-
-    def below(self, threshold: float) -> str:
-        return Interval(-self.value, -self.high, -self.low).above(-threshold)
-
-
-def all_of(verdicts: Iterable[str]) -> str:
-    return max(verdicts, key=[HOLDS, UNDECIDED, FAILS].index)
-
-
-def any_of(verdicts: Iterable[str]) -> str:
-    return min(verdicts, key=[HOLDS, UNDECIDED, FAILS].index)
-
-
-def _around(mean: float, samples: list[np.ndarray]) -> Interval:
-    """Add the samples' squared standard errors, with Welch and Satterthwaite's freedom."""
-    variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
-    if not variances.any():
+def _around(mean: float, variances: list[float], freedoms: list[int]) -> Interval:
+    """Add squared standard errors, with Welch and Satterthwaite's degrees of freedom."""
+    if not variances:
+        return Interval(mean, -np.inf, np.inf)
+    if not (total := sum(variances)):
         return Interval(mean, mean, mean)
-    freedom = variances.sum() ** 2 / (variances**2 / [len(s) - 1 for s in samples]).sum()
-    half = float(stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum()))
+    freedom = 1 / np.sum(np.square(np.divide(variances, total)) / freedoms)
+    half = float(stdtrit(freedom, 0.975) * np.sqrt(total))
     return Interval(mean, mean - half, mean + half)
 
 
-def over_images(scores: np.ndarray) -> Interval:
-    """The mean of (seeds, images) scores in percent. A difference of two models' is paired."""
-    scores = 100 * scores
-    means = [scores.mean(axis=0), scores.mean(axis=1)]
-    return _around(float(scores.mean()), [each for each in means if len(each) > 1])
+def over_images(*terms: tuple[float, np.ndarray]) -> Interval:
+    """A weighted sum of mean scores, in percent. The terms are paired by image and by seed.
+
+    A term may have more seeds than another, after those that they share.
+    """
+    by_image = np.sum([100 * weight * scores.mean(axis=0) for weight, scores in terms], axis=0)
+    variances, freedoms = [], []
+    if len(by_image) > 1:
+        variances.append(by_image.var(ddof=1) / len(by_image))
+        freedoms.append(len(by_image) - 1)
+    counts = [len(scores) for _, scores in terms]
+    if min(counts) > 1:
+        by_seed = np.zeros(max(counts))
+        for (weight, scores), count in zip(terms, counts, strict=True):
+            means = 100 * weight * scores.mean(axis=1)
+            by_seed[:count] += (means - means.mean()) / np.sqrt(count * (count - 1))
+        variances.append(by_seed @ by_seed)
+        freedoms.append(min(counts) - 1)
+    return _around(float(by_image.mean()), variances, freedoms)
+
+
+def mean_error(wrong: Collection[np.ndarray]) -> float:
+    """In percent, over several sizes."""
+    return 100 * float(np.mean([each.mean() for each in wrong]))
+
+
+def reduction(better: Collection[np.ndarray], worse: Collection[np.ndarray]) -> Interval:
+    """By how many percent one mean error is below another, each over the same sizes.
+
+    Fieller's interval: the margins m at which (1 − m) × worse − better could be zero.
+    """
+    if not mean_error(worse):
+        return Interval(np.nan, -np.inf, np.inf)
+
+    def lead(margin: float) -> Interval:
+        return over_images(
+            *((1 - margin, wrong) for wrong in worse), *((-1.0, wrong) for wrong in better)
+        )
+
+    value = 1 - mean_error(better) / mean_error(worse)
+
+    def end(side: str, limit: float, if_none: float) -> float:
+        near, far = (getattr(lead(margin), side) for margin in (value, limit))
+        if abs(near) < 1e-9:
+            return value
+        if near * far >= 0:
+            return if_none
+        return brentq(lambda margin: getattr(lead(margin), side), value, limit, xtol=1e-7)
+
+    ends = value, end("low", _LEAST_REDUCTION, -np.inf), end("high", 1, 1)
+    return Interval(*(100 * each for each in ends))
 
 
 def over_seeds(values: np.ndarray) -> Interval:
     if len(values) == 1:
-        return Interval(float(values[0]), -np.inf, np.inf)
-    return _around(float(values.mean()), [values])
+        return _around(float(values[0]), [], [])
+    return _around(float(values.mean()), [values.var(ddof=1) / len(values)], [len(values) - 1])
 
 
 def ratio(numerators: np.ndarray, denominators: np.ndarray) -> Interval:

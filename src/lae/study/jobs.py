@@ -18,6 +18,7 @@ from lae.study.machine import machine
 from lae.study.records import Part
 
 _WEIGHTS_KEPT = 12
+_MOST_REPEATS, _REPEAT_SECONDS = 3, 4  # a timing is repeated until it reaches either
 
 
 @contextmanager
@@ -47,7 +48,7 @@ def fit(
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Train one model, and score it on both parts."""
     model = lae.make_model(name, **settings, random_state=seed)
-    metrics: dict[str, Any] = {"model": name, "n_hidden": settings["n_hidden"][-1], "seed": seed}
+    metrics: dict[str, Any] = {"n_hidden": settings["n_hidden"][-1], "seed": seed}
     with measured(threads, metrics, "fit_seconds"):
         model.fit(*train)
     with measured(threads, metrics, "predict_seconds"):
@@ -56,7 +57,7 @@ def fit(
     metrics["test_error"] = 100 * float(np.mean(predictions != test[1]))
     metrics["readout_ridge"], metrics["n_classes"] = 1 / model.C_, len(model.classes_)
     metrics["layers"] = [_described(layer) for layer in model.layers_]
-    return metrics, {
+    return {**metrics, "machine": machine()}, {
         "predictions": predictions,
         "wrong": predictions != test[1],
         "weights": _some_weights(model),
@@ -81,8 +82,10 @@ def _some_weights(model: Any) -> np.ndarray:
     first = model.layers_[0]
     if hasattr(first, "filters_"):
         W, shape = first.filters_[0], (first.filter_size[0], first.filter_size[0], -1)
-    else:
+    elif hasattr(first, "W_"):
         W, shape = first.W_, model.image_shape_
+    else:  # a layer of another kind is shown blank
+        W, shape = np.zeros((1, 1)), (1, 1, 1)
     nodes = np.linspace(0, W.shape[1] - 1, _WEIGHTS_KEPT).astype(int)
     return W[:, nodes].T.reshape(len(nodes), *shape)
 
@@ -90,10 +93,13 @@ def _some_weights(model: Any) -> np.ndarray:
 def timed(
     name: str, settings: dict[str, Any], seed: int, threads: int, train: Part, layers_only: bool
 ) -> dict[str, Any]:
-    """Time a whole fit, or only the input weights, after a warm-up."""
+    """Time a whole fit, or only the input weights, after a warm-up. The quickest run counts."""
     _warm_up(name, train, settings)
-    model = lae.make_model(name, **settings, random_state=seed)
-    metrics: dict[str, Any] = {"model": name, "n_hidden": settings["n_hidden"][-1], "seed": seed}
-    with measured(threads, metrics, "seconds"):
-        (model.fit_layers if layers_only else model.fit)(*train)
-    return {**metrics, "machine": machine()}
+    runs: list[dict[str, Any]] = []
+    while len(runs) < _MOST_REPEATS and sum(run["seconds"] for run in runs) < _REPEAT_SECONDS:
+        model = lae.make_model(name, **settings, random_state=seed)
+        runs.append({"n_hidden": settings["n_hidden"][-1], "seed": seed})
+        with measured(threads, runs[-1], "seconds"):
+            (model.fit_layers if layers_only else model.fit)(*train)
+    # Only the first run shows the memory: later ones reuse what it freed.
+    return {**runs[0], "seconds": min(run["seconds"] for run in runs), "machine": machine()}

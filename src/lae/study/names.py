@@ -1,8 +1,14 @@
 """The groups of models that the figures and tables compare, and their titles."""
 
-FIXED_RECTANGLES = "rf-c2elm-fixed"  # RF-C2ELM with a fixed number of rectangles, timed in Fig. 3
-SINGLE_LAYER = ["elm", "elm-ae", "c2elm", "rf-c2elm"]
-MULTILAYER = ["ml-elm", "ml-c2elm", "ml-rf-c2elm"]
+from typing import Any
+
+from lae.catalog import MODELS, PAPER_MODELS
+
+IN_CURVES = [name for name, model in MODELS.items() if model.in_curves]
+SINGLE_LAYER = [name for name in IN_CURVES if MODELS[name].n_dense == 1]
+MULTILAYER = [name for name in IN_CURVES if MODELS[name].n_dense > 1]
+IN_CLAIMS = PAPER_MODELS
+CONTESTED = ["elm-ae", "c2elm", "rf-c2elm"]  # Figure 3's models, whose errors lie close together
 # Which rows each auto-encoder sees, and which pixels.
 ABLATION = {
     "elm": ("none: random weights", "whole image"),
@@ -12,8 +18,21 @@ ABLATION = {
     "rf-elm-ae": ("pooled", "local"),
     "rf-c2elm": ("by class", "local"),
 }
-FEATURES = {"sparse": "Sparse auto-encoder", "elm": "ELM auto-encoder", "raw": "Raw pixels"}
+READINGS = {"paper": "to the letter", "tuned": "tuned"}  # by preset
+FEATURES = {
+    "sparse": "Sparse auto-encoder",
+    "ordinary": "Ordinary auto-encoder",
+    "elm-paper": "ELM auto-encoder, to the letter",
+    "elm-tuned": "ELM auto-encoder, tuned",
+    "raw": "Raw pixels",
+}
 
 
-def title(model: str) -> str:
-    return "RF-C2ELM, fixed rectangles" if model == FIXED_RECTANGLES else model.upper()
+def title(model: str, varied: dict[str, Any] | None = None) -> str:
+    return ", ".join([model.upper(), *(_setting(*each) for each in (varied or {}).items())])
+
+
+def _setting(key: str, value: Any) -> str:
+    if key == "n_fields" and value:
+        return f"{value} rectangles a class"
+    return f"{key} = {value:g}" if isinstance(value, float) else f"{key} = {value}"

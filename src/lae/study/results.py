@@ -1,29 +1,32 @@
 """Read the jobs' records back."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import lae
-from lae.catalog import MODELS
-from lae.study.names import FIXED_RECTANGLES
 from lae.study.records import read_part, read_record
 
 
 def read_records(paths: Iterable[str | Path]) -> pd.DataFrame:
     """A row a job, with its metrics and its arrays."""
-    rows = [read_record(path) for path in paths]
-    if "model" in rows[0]:
-        order = [*MODELS, FIXED_RECTANGLES]
-        rows.sort(key=lambda row: (order.index(row["model"]), row["n_hidden"], row["seed"]))
-    return pd.DataFrame(rows)
+    return pd.DataFrame(map(read_record, paths))
 
 
 def read_inputs(inputs: Any) -> dict[str, Any]:
-    """Read a rule's named inputs: the model, a part of the data, or else jobs' records."""
-    readers = {"model": lae.load, "train": read_part, "test": read_part}
+    """Read a rule's named inputs. Those that are not listed here are jobs' records."""
+    readers: dict[str, Callable[[str], Any]] = {
+        "model": lambda path: lae.load(path),  # which would import scikit-learn at once
+        "train": read_part,
+        "test": read_part,
+        "data": lambda path: json.loads(Path(path).read_text("utf-8")),
+        "claims": pd.read_csv,
+        "intervals": pd.read_csv,
+    }
     return {
         name: readers[name](str(paths)) if name in readers else read_records(paths)
         for name, paths in inputs.items()
@@ -39,3 +42,9 @@ def self_taught_runs(records: pd.DataFrame) -> pd.DataFrame:
 
 def at_largest(fits: pd.DataFrame) -> pd.DataFrame:
     return fits[fits["n_hidden"] == fits["n_hidden"].max()]
+
+
+def wrong_by_size(fits: pd.DataFrame) -> dict[int, np.ndarray]:
+    """For each K of one variant, a (seeds, images) array that marks the misread images."""
+    by_size = fits.sort_values("seed").groupby("n_hidden")["wrong"]
+    return {int(str(size)): np.stack(list(wrong)) for size, wrong in by_size}

@@ -1,15 +1,22 @@
 """The lab report's experiment, with the two that it calls for and did not run."""
 
-from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.preprocessing import FunctionTransformer
 
 import lae
 from lae.study.jobs import measured
 from lae.study.machine import machine
-from lae.study.records import Part
+from lae.study.records import Part, some_of_each
+
+CONVERGED = 1e-5  # the ordinary auto-encoder's `tol`
+_DECAYS = 1e-2, 3e-3, 1e-3  # around the report's
+_RIDGES_A_ROW = 0.03, 0.1, 0.3, 1, 3
+_TRIAL_ROWS, _TRIAL_ITERATIONS = 10_000, 100
 
 
 class Task(NamedTuple):
@@ -37,63 +44,71 @@ def make_task(X: np.ndarray, y: np.ndarray, in_file_order: bool) -> Task:
     return Task(X[upper], (X[train], y[train]), (X[test], y[test]))
 
 
-def _wrong(train: Part, test: Part) -> np.ndarray:
-    return lae.SoftmaxRegression().fit(*train).predict(test[0]) != test[1]
+def _predictions(train: Part, X_test: np.ndarray) -> np.ndarray:
+    return lae.SoftmaxRegression().fit(*train).predict(X_test)
 
 
-def _tuned_elm_autoencoder(task: Task, nodes: int, seed: int) -> lae.AutoencoderLayer:
-    """The back-propagation side has the report's tuned settings, so this side is tuned too."""
-    X, y = (array[:6000] for array in task.train)
+def _best(candidates: list[Any], task: Task, **in_trials: Any) -> Any:
+    """The sparse auto-encoder has the report's tuned settings, so the others are tuned too."""
+    X, y = (array[:16_000] for array in task.train)
     half = len(X) // 2
 
-    def held_out_error(layer: lae.AutoencoderLayer) -> float:
-        H = layer.fit(task.unlabelled[:10_000]).transform(X)
-        return float(_wrong((H[:half], y[:half]), (H[half:], y[half:])).mean())
+    def held_out_error(learner: Any) -> float:
+        # An absolute ridge must be tried on the rows that it is for.
+        rows = None if getattr(learner, "literal", False) else _TRIAL_ROWS
+        H = clone(learner).set_params(**in_trials).fit(task.unlabelled[:rows]).transform(X)
+        return float(np.mean(_predictions((H[:half], y[:half]), H[half:]) != y[half:]))
 
-    candidates = [
-        lae.AutoencoderLayer(nodes, ae_ridge=ridge, gain=gain, random_state=seed)
-        for ridge, gain in product((0.1, 1.0, 10.0), (1.0, 2.0, 4.0))
-    ]
     return min(candidates, key=held_out_error)
 
 
-def _few_labels(y: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Random rows, with at least one of each class."""
-    order = rng.permutation(len(y))
-    first_of_each = np.unique(y[order], return_index=True)[1]
-    return np.r_[order[first_of_each], np.delete(order, first_of_each)][
-        : max(count, len(first_of_each))
-    ]
+def _learners(
+    task: Task, seed: int, nodes: int, max_iter: int, ordinary_max_iter: int
+) -> dict[str, Any]:
+    by_gradient = partial(lae.SparseAutoencoder, nodes, random_state=seed)
+    ordinary = partial(by_gradient, sparsity_weight=0, max_iter=ordinary_max_iter, tol=CONVERGED)
+    elm = partial(lae.AutoencoderLayer, nodes, random_state=seed)
+    literal = partial(elm, literal=True, gain=1.0, precision="float64")
+    return {
+        "sparse": by_gradient(max_iter=max_iter),
+        "ordinary": _best(
+            [ordinary(weight_decay=decay) for decay in _DECAYS],
+            task,
+            max_iter=min(ordinary_max_iter, _TRIAL_ITERATIONS),
+        ),
+        "elm-paper": _best(
+            [literal(ae_ridge=len(task.unlabelled) * ridge) for ridge in _RIDGES_A_ROW], task
+        ),
+        "elm-tuned": _best(
+            [elm(ae_ridge=r, gain=g) for r, g in product((0.1, 1.0, 10.0), (1.0, 2.0, 4.0))], task
+        ),
+        "raw": FunctionTransformer(lambda X: X.reshape(len(X), -1)),
+    }
 
 
 def run(
-    task: Task, seed: int, threads: int, nodes: int, max_iter: int, labelled: list[int]
+    task: Task, seed: int, threads: int, labelled: list[int], **sizes: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    sparse = lae.SparseAutoencoder(nodes, max_iter=max_iter, random_state=seed)
-    lae.SparseAutoencoder(2, max_iter=1).fit(task.unlabelled[:64])  # a warm-up
-    learners: dict[str, Any] = {
-        "sparse": sparse,
-        "elm": _tuned_elm_autoencoder(task, nodes, seed),
-        "raw": None,
-    }
+    """Choosing the learners' settings also warms them up, and is not timed."""
+    learners = _learners(task, seed, **sizes)
     (X, y), (X_test, y_test) = task.train, task.test
     rng = np.random.default_rng(seed)
-    subsets = {count: _few_labels(y, count, rng) for count in sorted(labelled) if count < len(y)}
-    runs, arrays = [], {}
+    subsets = {count: some_of_each(y, count, rng) for count in sorted(labelled) if count < len(y)}
+    runs, arrays = [], {"labels": y_test}
     for name, learner in learners.items():
         row: dict[str, Any] = {"features": name, "seed": seed}
         with measured(threads, row, "learn_seconds"):
-            features: Callable[[np.ndarray], np.ndarray] = (
-                learner.fit(task.unlabelled).transform
-                if learner
-                else lambda X: X.reshape(len(X), -1)
-            )
+            learner.fit(task.unlabelled)
         with measured(threads, row, "classify_seconds"):
-            F, F_test = features(X), features(X_test)
-            wrong = arrays[f"wrong_{name}"] = _wrong((F, y), (F_test, y_test))
-        runs.append({**row, "labelled": len(y), "accuracy": 100 * (1 - wrong.mean())})
+            F, F_test = learner.transform(X), learner.transform(X_test)
+            predicted = arrays[f"predictions_{name}"] = _predictions((F, y), F_test)
+        if isinstance(learner, lae.SparseAutoencoder):
+            row |= {"cost": learner.cost_, "iterations": learner.n_iter_}
+            row |= {"converged": learner.n_iter_ < learner.max_iter, "decay": learner.weight_decay}
+        runs.append({**row, "labelled": len(y), "accuracy": 100 * np.mean(predicted == y_test)})
         for count, rows in subsets.items():
-            accuracy = 100 * (1 - _wrong((F[rows], y[rows]), (F_test, y_test)).mean())
+            accuracy = 100 * np.mean(_predictions((F[rows], y[rows]), F_test) == y_test)
             runs.append({"features": name, "seed": seed, "labelled": count, "accuracy": accuracy})
-    arrays |= {"filters": sparse.W_.T.reshape(nodes, *X.shape[1:]), "history": sparse.history_}
+    sparse = learners["sparse"]
+    arrays |= {"filters": sparse.W_.T.reshape(-1, *X.shape[1:]), "history": sparse.history_}
     return {"seed": seed, "cost": sparse.cost_, "runs": runs, "machine": machine()}, arrays

@@ -4,6 +4,7 @@ Snakemake does not see edits to imported modules, and without `.snakemake/` it d
 parameters either. It always sees a newer input, so each rule has a stamp among its inputs.
 """
 
+import ast
 import hashlib
 import json
 import os
@@ -11,25 +12,31 @@ import subprocess
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
 import lae
 from lae.atomic import write_text
+from lae.catalog import MODELS
 from lae.data.walk import files_under
 
 PACKAGE = Path(lae.__file__).parent
 
 # The modules of each stage. Any file that is not listed counts as part of the ELM algorithms, so
-# a new module can cause a needless rerun but never a stale result.
+# a new module can cause a needless rerun but never a stale result. The exception is a layer
+# that `lae.layers` does not import: it counts only for the models that name it.
 _STAGES = {
     "data": ["data/*.py"],
     "self_taught": ["selftaught/*.py", "study/self_taught.py"],
     "tuning": ["study/tuning.py"],
+    "sensitivity": ["study/sensitivity.py"],
     "plots": ["plots/*.py"],
     "tables": [
         "export.py",
-        *(f"study/{name}.py" for name in ("names", "results", "tables", "claims", "intervals")),
+        *(f"study/{name}.py" for name in ("names", "results", "tables", "predictions")),
+        *(f"study/{name}.py" for name in ("claims", "checks", "crossover", "evidence")),
+        *(f"study/{name}.py" for name in ("intervals", "verdicts", "published", "plan")),
     ],
     "report": ["study/report.*", "study/captions.py"],
     # The stamps hold what these give: a model's settings, and the config's values.
@@ -43,6 +50,7 @@ _STAGES = {
         "study/folders.py",
         "study/stamps.py",
         "study/logs.py",
+        "study/variants.py",
     ],
 }
 _ALSO = {"data": ["images.py", "looks.py"]}  # which the algorithms use too
@@ -56,17 +64,53 @@ def _files(patterns: Iterable[str]) -> set[Path]:
     return {path for pattern in patterns for path in PACKAGE.glob(pattern)}
 
 
+def _checksum(files: set[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
+
+
+def _layer_files(*modules: str) -> set[Path]:
+    """The files of `lae.layers` that importing these modules runs."""
+    found: set[Path] = set()
+    waiting = list(modules)
+    while waiting:
+        if not (module := waiting.pop()).startswith("lae.layers"):
+            continue
+        stem = module.removeprefix("lae.").replace(".", "/")
+        for file in _files([f"{stem}.py", f"{stem}/__init__.py"]) - found:
+            found.add(file)
+            waiting += _imports(file)
+    return found
+
+
+@cache
+def _imports(file: Path) -> list[str]:
+    """Every name that the file imports and that may be a module."""
+    package, names = ".".join(file.parent.relative_to(PACKAGE.parent).parts), []
+    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names += [module, *(f"{module}.{alias.name}" for alias in node.names)]
+    return names
+
+
+def layer_code(model: str) -> str:
+    """A checksum of the model's layers, which covers those in files of their own."""
+    modules = (f"lae.layers.{kind}".rpartition(".")[0] for kind, _ in MODELS[model].layers)
+    return _checksum(_layer_files(*modules))
+
+
 def code(*stages: str) -> dict[str, Any]:
     """Checksums of the stages' code, with the versions of their libraries."""
     described = {}
     for stage in stages:
         if stage == "algorithms":
             files = _files(["**/*.py", "**/*.onnx"]).difference(*map(_files, _STAGES.values()))
+            files -= _files(["layers/**/*.py"]) - _layer_files("lae.layers")
         else:
             files = _files(_STAGES[stage] + _ALSO.get(stage, []))
-        described[stage] = hashlib.sha256(
-            b"".join(path.read_bytes() for path in sorted(files))
-        ).hexdigest()
+        described[stage] = _checksum(files)
         described.update({name: version(name) for name in _LIBRARIES.get(stage, [])})
     return described
 
