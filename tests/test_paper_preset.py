@@ -94,6 +94,11 @@ def test_a_literal_layer_in_integers_is_close_to_one_in_floats(digits):
     assert np.linalg.norm(rounded - exact) < 0.05 * np.linalg.norm(exact)
 
 
+def test_nodes_a_rectangle_replace_the_presets_number_of_rectangles(digits):
+    model = lae.make_model("rf-c2elm", preset="paper", n_hidden=400, nodes_per_field=20)
+    assert len(np.unique(model.fit(*digits[:2]).layers_[0].rectangles_, axis=0)) == 20
+
+
 def test_the_default_ridges_follow_the_rows(digits):
     model = lae.make_model("c2elm", preset="paper", n_hidden=300, random_state=0)
     ridges = [model.fit(digits[0][:n], digits[1][:n]).layers_[0].ae_ridge_ for n in (600, 300)]

@@ -2,8 +2,7 @@
 
 A row names the layers and the settings that define the model. A layer is a class of `lae.layers`,
 or "file.Class" for one in a file of its own in that folder. `tuned.json`, which the workflow's
-`tune` target writes, adds the settings that were chosen on held-out rows. `paper.json` does so
-for the preset that follows the paper to the letter.
+`tune` target writes, adds the settings that were chosen on held-out rows.
 This module imports nothing heavy, so that `lae --help` and the Snakefile start at once.
 """
 
@@ -11,7 +10,6 @@ import json
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
-from math import log
 from typing import Any, NamedTuple
 
 FIRST_LAYER_NODES = 700  # of the multilayer models, as in the paper
@@ -81,27 +79,3 @@ def layer_specs(name: str) -> list[LayerSpec]:
         (kind, {**chosen, **defining})
         for (kind, defining), chosen in zip(MODELS[name].layers, tuned(name)["layers"], strict=True)
     ]
-
-
-@cache
-def paper(name: str) -> dict[str, Any]:
-    """{"rows": those that it was tuned on, "by_nodes": the choices at each of several K}."""
-    return json.loads((files("lae") / "paper.json").read_text("utf-8"))[name]
-
-
-def paper_choices(name: str, n_hidden: int) -> dict[str, Any]:
-    """{"R3": the readout's ridge, "layers": what the text leaves open}, from the nearest K."""
-    by_nodes = paper(name)["by_nodes"]
-    return by_nodes[min(by_nodes, key=lambda nodes: abs(log(int(nodes) / n_hidden)))]
-
-
-def paper_layer_specs(name: str, n_hidden: int, n_rows: int) -> list[LayerSpec]:
-    """Each layer as the paper states it: uniform weights and biases, and only X standardised."""
-    specs = []
-    for depth, (kind, defining) in enumerate(MODELS[name].layers):
-        plain = {"literal": True, "gain": 1.0, "bias": 1.0, "scaling": "none" if depth else "image"}
-        settings = {**plain, **paper_choices(name, n_hidden)["layers"][depth], **defining}
-        if "ae_ridge" in settings:  # it is added to a sum over the rows
-            settings["ae_ridge"] *= n_rows / paper(name)["rows"]
-        specs.append((kind, settings))
-    return specs

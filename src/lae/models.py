@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from lae import catalog
+from lae import catalog, paper_preset
 from lae.checks import check_choice, check_count, check_number
 from lae.classifier import NetworkClassifier
 from lae.coded import Precision
@@ -149,7 +149,7 @@ class ImageClassifier(NetworkClassifier):
             if not (self.R3 or self.n_copies) and 5 <= readout.n_rows < 5 * self._width:
                 ridge = _FEW_ROWS_RIDGES
             else:
-                C = 1 / (self.R3 or catalog.paper_choices(self.model, self._width)["R3"])
+                C = 1 / (self.R3 or paper_preset.nearest(self.model, self._width)["R3"])
         return readout.solve(ridge, C, self._noise, fit_intercept=False)
 
     def checked_layers(self) -> list[Any]:
@@ -171,7 +171,7 @@ class ImageClassifier(NetworkClassifier):
         widths, specs = self._widths(n_dense), catalog.layer_specs(self.model)
         if literal:
             check_count("n_hidden", widths[-1])
-            specs = catalog.paper_layer_specs(self.model, widths[-1], self._n_learning_rows_)
+            specs = paper_preset.layer_specs(self.model, widths[-1], self._n_learning_rows_)
         built = [
             catalog.layer_class(kind)(**settings, precision=precision) for kind, settings in specs
         ]
@@ -254,9 +254,11 @@ def _with_settings(stack: list[Any], layer_params: Any) -> list[Any]:
         raise ValueError(
             f"layer_params needs {len(stack)} dicts, one a layer; got {layer_params!r}"
         )
-    return [
-        layer.set_params(**settings) for layer, settings in zip(stack, layer_params, strict=True)
-    ]
+    for layer, settings in zip(stack, layer_params, strict=True):
+        # The paper's preset comes with a number of rectangles, which would override this.
+        counted = {"n_fields": None} if "nodes_per_field" in settings else {}
+        layer.set_params(**counted | settings)
+    return stack
 
 
 def make_model(name: str, **params: Any) -> ImageClassifier:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from lae import catalog
+from lae import catalog, paper_preset
 from lae.study import config as sweep
 from lae.study import published, stamps
 from lae.study.captions import ON_REQUEST, SECTIONS
@@ -85,7 +85,7 @@ def model_stamp(name, model, preset, settings):
         layers=catalog.layer_specs(model),
         layer_code=stamps.layer_code(model),
         noise=catalog.tuned(model)["noise"],
-        paper=catalog.paper(model) if preset == "paper" else None,
+        paper=paper_preset.chosen(model) if preset == "paper" else None,
         settings=settings,
     )
 

@@ -42,11 +42,11 @@ def run(
 
 def _changes(model: lae.ImageClassifier) -> Iterator[Change]:
     """Around a fitted model's own values, which come with no parameters."""
-    (layer,), ridge = model.layers_, float(1 / model.C_)
+    (*front, layer), ridge = model.layers_, float(1 / model.C_)
     own = layer.get_params()
 
     def in_layer(**settings: Any) -> dict[str, Any]:
-        return {"layer_params": [own | settings]}
+        return {"layer_params": [*(each.get_params() for each in front), own | settings]}
 
     yield "readout_ridge", ridge, {}
     for factor in _READOUT_FACTORS if ridge else ():

@@ -53,7 +53,7 @@ _STAGES = {
         "study/variants.py",
     ],
 }
-_ALSO = {"data": ["images.py", "looks.py"]}  # which the algorithms use too
+_ALSO = {"data": ["images.py", "looks.py", "study/records.py"]}  # which the algorithms use too
 _LIBRARIES = {
     "algorithms": ["numpy", "scipy", "scikit-learn", "onnxruntime"],
     "plots": ["matplotlib"],
