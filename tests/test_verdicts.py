@@ -1,8 +1,11 @@
 """The claims on made-up evidence, and the intervals against independent answers."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from scipy import stats
 
 from lae.plots import evidence as plot
@@ -17,17 +20,19 @@ ERRORS = {
 }  # fmt: skip
 AS_CLAIMED = ERRORS | {
     "sparse": 1.75, "raw": 3.2, "ordinary": 2, "elm features": 1,
-    "elm seconds": 0.1, "converged": True, "all rows": True,
+    "elm seconds": 0.1, "converged": True, "all rows": True, "rows": 60_000, "config": {},
     "elm-ae times": [2, 8, 40], "c2elm times": [1, 3, 9], "unpooled times": [1, 2, 5],
-    "few times": [3, 4, 5], "many times": [20, 21, 22],
+    "few times": [3, 4, 5], "many times": [20, 21, 22], "most times": [40, 41, 42],
     "c2elm memory": 200, "unpooled memory": 100,
 }  # fmt: skip
+CONFIG = yaml.safe_load((Path(__file__).parent.parent / "config.yaml").read_text())
 TIMED = {
     "elm-ae": ("elm-ae", {}),
     "c2elm": ("c2elm", {}),
     "unpooled": ("c2elm", {"pooled_block": False}),
     "few": ("rf-c2elm", {"n_fields": 10}),
     "many": ("rf-c2elm", {"n_fields": 50}),
+    "most": ("rf-c2elm", {"n_fields": 100}),
 }
 
 
@@ -72,12 +77,13 @@ def sweep(changes, tuned_changes=None, keep="seed >= 0", sizes="n_hidden > 0"):
         for s in SEEDS
     ]
     fits, timings, lab = (pd.DataFrame(rows).query(keep) for rows in (fits, timings, lab))
-    data = {"MNIST": True, "all training rows": paper["all rows"]}
+    data = {"MNIST": True, "all training rows": paper["all rows"], "train images": paper["rows"]}
     return {
         "fits": fits.query(sizes),
         "weights": timings.query(sizes),
         "self_taught": lab,
         "data": data,
+        "config": CONFIG | paper["config"],
     }
 
 
@@ -101,6 +107,7 @@ def test_evidence_that_agrees_makes_every_claim_hold():
         (5, {"few times": [3, 6, 12]}, FAILS),
         (5, {"few times": [0.5, 1, 2]}, FAILS),
         (5, {"few times": [0.5, 1, 2], "many times": [1.5, 4, 6]}, HOLDS),
+        (5, {"few times": [3, 3, 3]}, HOLDS),
         (6, {"ml-c2elm": 0.5}, FAILS),
         (6, {"ml-c2elm": 2.01}, UNDECIDED),
         (7, {"sparse": 3}, FAILS),
@@ -124,9 +131,28 @@ def test_the_tuned_reading_is_judged_apart():
     assert (row["verdict"], row["tuned verdict"]) == (HOLDS, FAILS)
 
 
-@pytest.mark.parametrize(("error", "remark"), [(2.1, "gains nothing"), (1, "lowers the error")])
+@pytest.mark.parametrize(
+    ("error", "remark"), [(2.1, "gains nothing"), (3, "raises the error"), (1, "lowers the error")]
+)
 def test_the_second_layers_gain_is_stated(error, remark):
     assert remark in judged({"ml-rf-c2elm": error}).loc[12, "evidence"]
+
+
+def test_claim_5_needs_sizes_around_7000_and_several_numbers_of_rectangles():
+    usual = sweep({})
+    weights = usual["weights"]
+    for other, need in (
+        (weights.assign(n_hidden=weights["n_hidden"] * 4), "a K of 3500 or less"),
+        (weights.assign(n_hidden=weights["n_hidden"] * 3 // 2), "a K from 7001 to 14000"),
+        (weights.query("variant != 'most+paper'"), "3 numbers of rectangles"),
+    ):
+        row = verdicts.claims(**usual | {"weights": other}).iloc[4]
+        assert row["verdict"] == UNTESTED and need in row["evidence"]
+
+
+def test_a_verdict_on_changed_settings_says_so():
+    found = judged({"config": {"paper_settings": {"rf-elm": {"gain": 1}}}})["evidence"]
+    assert found.index[found.str.contains("changes the settings of rf-elm")].tolist() == [10]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +160,9 @@ def test_the_second_layers_gain_is_stated(error, remark):
     [
         ({}, {"keep": "seed < 2"}, range(1, 13)),
         ({"all rows": False}, {}, range(1, 13)),
+        ({"rows": 1500}, {}, [1, 2, 3, 4, 5, 6, 10, 11, 12]),
+        ({"config": {"first_layer_nodes": 20}}, {}, [6, 12]),
+        ({"config": {"self_taught": {"nodes": 9, "max_iter": 400}}}, {}, [7, 8, 9]),
         ({}, {"sizes": "n_hidden < 5000"}, [1, 2, 3, 4, 5, 6, 10, 11, 12]),
         ({}, {"sizes": "n_hidden > 5000"}, [1, 2, 3, 5, 10, 12]),
         ({}, {"sizes": "model != 'elm-ae'"}, [1, 2, 3, 4, 5]),
@@ -160,7 +189,7 @@ def test_claims_2_and_3_have_an_interval_at_each_size_and_the_plot_shows_all():
 def test_crossover_worked_by_hand():
     assert crossover(pd.Series([3, 4, 5], SIZES), pd.Series([1, 3, 7], SIZES)) == "near 6000"
     table = tables.crossover(sweep({}, keep="seed == 0")["weights"].query("preset == 'paper'"))
-    assert table["crossover K"].dropna().tolist() == ["near 5200", "none up to 10000"]
+    assert table["crossover K"].dropna().tolist() == ["near 5200", *["none up to 10000"] * 2]
 
 
 def test_intervals_equal_scipys_and_widen_with_the_seeds_spread(rng):

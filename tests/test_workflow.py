@@ -478,6 +478,18 @@ def test_the_lock_admits_the_last_onnxruntime_for_older_macs_only_on_a_mac(syste
     assert ("1.23.2" in pin.specifier) == (system == "darwin")
 
 
+def test_a_target_with_no_models_is_refused(checkout):
+    assert "config key models" in checkout.run("published", "--config", "models=elm", status=1)
+
+
+def test_none_stays_a_scaling():
+    settings = {"ml-elm": {"scaling": ["none", "centre"]}}
+    config = yaml.safe_load((ROOT / "config.yaml").read_text()) | {"settings": settings}
+    assert (
+        sweep.checked(config, ROOT / "workflow/schemas/config.schema.yaml")["settings"] == settings
+    )
+
+
 def test_a_typo_stops_the_run_and_is_named(checkout):
     assert "'sedes' was unexpected" in checkout.run("--config", "sedes=3", status=1)
 
@@ -498,6 +510,8 @@ def test_a_typo_stops_the_run_and_is_named(checkout):
         ({"settings": {"elm": {k: [*range(1, 99)] for k in ("gain", "bias")}}}, "9,604 comb"),
         ({"settings": {"c2elm": {"R1": 1}}}, "paper_settings takes"),
         ({"paper_settings": {"conv-lae": {}}}, "key paper_settings.conv-lae"),
+        ({"settings": {"elm": {"ae_ridge": [1, 2]}}}, "this model has none"),
+        ({"paper_settings": {"elm": {"fit_intercept": True}}}, "has no intercept"),
         ({"models": ["eml"]}, "key models"),
         ({"models": ["conv-lae"], "presets": ["paper"]}, "key presets"),
         ({"train_rows": 0.5}, "key train_rows"),

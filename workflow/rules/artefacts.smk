@@ -109,6 +109,7 @@ for table, inputs in TABLES.items():
             mem_mb=500,
         params:
             table=table,
+            options={"config": SWEEP} if inputs is EVIDENCE else {},
         script:
             "../scripts/tabulate.py"
 

@@ -144,6 +144,13 @@ def in_results(names):
     return [f"{RESULTS}/{name}" for name in names]
 
 
+def if_any(models, *names):
+    """Otherwise an earlier sweep's file would pass for this one's."""
+    if not models:
+        sys.exit(f"lae: config key models: none of these is in {names[0]}")
+    return in_results(names)
+
+
 SWEEP = {key: value for key, value in config.items() if key not in sweep.LOCAL_KEYS}
 THREADS_STAMP = stamp("timing_threads", **TIMING_THREADS)
 MODEL_STAMPS = {

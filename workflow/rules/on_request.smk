@@ -59,10 +59,9 @@ rule vary_settings:
 
 rule published:
     input:
-        f"{RESULTS}/published.csv",
+        lambda _: if_any(PUBLISHED, "published.csv"),
 
 
 rule sensitivity:
     input:
-        f"{RESULTS}/sensitivity.png",
-        f"{RESULTS}/sensitivity.csv",
+        lambda _: if_any(VARIED, "sensitivity.png", "sensitivity.csv"),

@@ -5,4 +5,5 @@ from lae.study.results import read_inputs
 
 log_to(snakemake.log[0])
 tabulate = getattr(tables, snakemake.params.table)
-write_table(tabulate(**read_inputs(snakemake.input)), *snakemake.output)
+table = tabulate(**read_inputs(snakemake.input), **snakemake.params.options)
+write_table(table, *snakemake.output)

@@ -1,6 +1,6 @@
 """Each interval behind the verdicts, against its rule's threshold."""
 
-from textwrap import shorten
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,12 @@ from matplotlib.patches import Patch
 
 from lae.plots.lines import GREY
 from lae.plots.style import plain_log_ticks, styled
-from lae.study.checks import ACCURACY, FAILS, HOLDS, LOWER, TIMES, UNDECIDED, UNTESTED
+from lae.study.checks import FAILS, HOLDS, TIMES, UNDECIDED, UNTESTED
 from lae.study.names import READINGS
 
 _COLOURS = {HOLDS: "#0072B2", FAILS: "#D55E00", UNDECIDED: "#000000", UNTESTED: "#999999"}
 _ZONE = "#e3f0e1"
-_AXIS_LABELS = {LOWER: "error lower by (%)", TIMES: "times", ACCURACY: "accuracy (%)"}
-_ROW_INCHES, _MARGIN_ROWS = 0.23, 3.4  # a panel's title and axis take as much as so many rows
+_ROW_INCHES, _MARGIN_ROWS = 0.21, 4.4  # a panel's title and axis take as much as so many rows
 
 
 @styled
@@ -38,7 +37,9 @@ def intervals(claims: pd.DataFrame, intervals: pd.DataFrame) -> Figure:
         if panels[part]:
             grid = half.subplots(len(panels[part]), squeeze=False, height_ratios=heights[part])
             for axes, rows in zip(grid[:, 0], panels[part], strict=True):
-                _panel(axes, rows, by_number.loc[rows["claim"].iloc[0]])
+                _panel(axes, rows)
+                if rows.index[0] in intervals.drop_duplicates("claim").index:
+                    _heading(axes, by_number.loc[rows["claim"].iloc[0]])
     figure.legend(handles=_key(intervals), loc="outside upper center", ncols=6, fontsize=9)
     return figure
 
@@ -74,7 +75,11 @@ def _limits(rows: pd.DataFrame, log: bool) -> tuple[float, float]:
     return (np.exp(low - pad), np.exp(high + pad)) if log else (low - pad, high + pad)
 
 
-def _panel(axes: Axes, rows: pd.DataFrame, claim: pd.Series) -> None:
+def _steps(span: float) -> tuple[float, ...]:
+    return (1, 1.2, 1.5, 2, 3, 5, 8) if span < 6 else (1, 2, 5) if span < 300 else (1,)
+
+
+def _panel(axes: Axes, rows: pd.DataFrame) -> None:
     unit, labels = rows["unit"].iloc[0], list(rows["comparison"].unique())
     left, right = _limits(rows, log=unit == TIMES)
     for label, same in rows.groupby("comparison"):
@@ -90,7 +95,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, claim: pd.Series) -> None:
             axes.plot(row["value"], at, "o", ms=4.5, color=colour, mfc="white" if tuned else colour)
     if unit == TIMES:
         axes.set_xscale("log")
-        plain_log_ticks(axes.xaxis, steps=(1, 2, 5) if right < 100 * left else (1,))
+        plain_log_ticks(axes.xaxis, steps=_steps(right / left))
     axes.set(xlim=(left, right), ylim=(len(labels) - 0.5, -0.5))
     axes.set_yticks(range(len(labels)), labels, fontsize=8)
     for tick, decides in zip(
@@ -98,15 +103,22 @@ def _panel(axes: Axes, rows: pd.DataFrame, claim: pd.Series) -> None:
     ):
         tick.set(color="black" if decides else "#777777", style="normal" if decides else "italic")
     axes.tick_params(labelsize=8, left=False)
-    axes.set_xlabel(_AXIS_LABELS[unit], fontsize=8, labelpad=1)
-    heading = f"{claim.name}. {shorten(claim['statement'], 72, placeholder='…')}"
-    axes.annotate(
-        f"{heading}  [{claim['verdict']}]",
-        (0.01, 1),
-        (0, 4),
-        xycoords=("subfigure fraction", "axes fraction"),
-        textcoords="offset points",
-        fontsize=8,
-        weight="bold",
-    ).set_in_layout(False)
-    axes.set_title(" ", fontsize=8)  # keeps the heading's line free
+    axes.set_xlabel(unit, fontsize=8, labelpad=1)
+
+
+def _heading(axes: Axes, claim: pd.Series) -> None:
+    """From the left edge of the labels, in lines that an empty title keeps free."""
+    lines = wrap(claim["statement"], 104)
+    for text, above, style in (
+        (f"Claim {claim.name}: {claim['verdict']}", len(lines), {"weight": "bold"}),
+        ("\n".join(lines), 0, {}),
+    ):
+        axes.annotate(
+            text,
+            (0.01, 1),
+            (0, 5 + 10 * above),
+            xycoords=("subfigure fraction", "axes fraction"),
+            textcoords="offset points",
+            fontproperties={"size": 8, **style},
+        ).set_in_layout(False)
+    axes.set_title(" \n" * len(lines) + " ", fontsize=8)

@@ -30,7 +30,7 @@ ABOUT_VERDICTS = (
 ABOUT_INTERVALS = (
     "Each line is a 95% interval, and meets its rule if it lies wholly in the green. Rows in grey "
     "italics are shown, but decide nothing. Claim 5 needs the three rows of any one number of "
-    "rectangles, and its times are relative to the quicker rival's."
+    "rectangles."
 )
 
 SECTIONS = [

@@ -9,7 +9,9 @@ HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "too close to call"
 UNTESTED = "not tested by this sweep"
 _BEST_FIRST = [HOLDS, UNDECIDED, FAILS]
 
-LOWER, TIMES, ACCURACY = "lower error (%)", "ratio", "accuracy (%)"  # the units
+# The units.
+LOWER, ACCURACY = "error lower by (%)", "accuracy (%)"
+TIMES, OF_RIVAL = "times", "times the quicker rival's"
 
 
 class Check(NamedTuple):

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lae.study.checks import ACCURACY, FAILS, HOLDS, LOWER, TIMES, UNDECIDED, Check
+from lae.study.checks import ACCURACY, FAILS, HOLDS, LOWER, OF_RIVAL, TIMES, UNDECIDED, Check
 from lae.study.crossover import crossover
 from lae.study.evidence import FEWEST_SIZES, Evidence
-from lae.study.intervals import mean_error, over_images, ratio, reduction
+from lae.study.intervals import mean_error, over_images, over_seeds, ratio, reduction
 from lae.study.names import CONTESTED, title
 
 FAR, CLEARLY = 25, 10  # reductions of the error rate, in percent of it
 FAR_FASTER = 2
 CROSSOVER_NODES = 7000
+_AROUND_THE_CROSSOVER = CROSSOVER_NODES // 2, 2 * CROSSOVER_NODES
 REPORTED_ACCURACY, IN_LINE = 98.247, 0.5
 
 
@@ -104,24 +105,34 @@ def _no_pooled_block_is_cheaper(data: Evidence) -> Finding:
 
 
 def _local_overtakes(data: Evidence) -> Finding:
-    *rivals, local_variants = (
-        data.costs(model, sizes=FEWEST_SIZES, reaching=CROSSOVER_NODES + 1) for model in CONTESTED
-    )
+    *rivals, local_variants = (data.costs(model, sizes=FEWEST_SIZES) for model in CONTESTED)
     rival_times = np.array([variants[0][1] for variants in rivals])  # (rivals, seeds, sizes)
     quicker = rival_times.min(axis=0)
     least_rise = (rival_times[..., -1] - rival_times[..., 0]).min(axis=0)
+    sizes = local_variants[0][1].columns
+    # The timed sizes that bracket the claimed crossover.
+    before, after = (sizes.searchsorted(k, "right") - 1 for k in _AROUND_THE_CROSSOVER)
+    data.require(before >= 0, f"a K of {_AROUND_THE_CROSSOVER[0]} or less")
+    data.require(
+        CROSSOVER_NODES < sizes[after] <= _AROUND_THE_CROSSOVER[1],
+        f"a K from {CROSSOVER_NODES + 1} to {_AROUND_THE_CROSSOVER[1]}",
+    )
+    data.require(data.preset != "paper" or len(local_variants) >= 3, "3 numbers of rectangles")
     texts, checks = [], []
     for varied, table in local_variants:
-        name = f"{varied['n_fields']} rectangles" if varied else "rectangles that grow with K"
-        times, (first, last) = table.to_numpy(), table.columns[[0, -1]]
-        for label, interval, above, below in (
-            (f"time at K = {first}", ratio(times[:, 0], quicker[:, 0]), 1, np.inf),
-            ("rise in time", ratio(times[:, -1] - times[:, 0], least_rise), -np.inf, 1),
-            (f"time at K = {last}", ratio(times[:, -1], quicker[:, -1]), -np.inf, 1),
-        ):
-            checks.append(Check(f"{name}: {label}", TIMES, interval, above, below, option=name))
-        rival = pd.Series(rival_times.mean(axis=1).min(axis=0), table.columns)
-        texts.append(f"{crossover(table.mean(), rival)} with {name}")
+        name = f"{varied['n_fields']} rectangles" if varied else "rectangles grow with K"
+        times = table.to_numpy()
+        rise = over_seeds((times[:, -1] - times[:, 0]) / np.maximum(least_rise, 1e-3))
+        found = {
+            f"time at K = {sizes[at]}": (ratio(times[:, at], quicker[:, at]), *bounds)
+            for at, bounds in ((max(before, 0), (1, np.inf)), (after, (-np.inf, 1)))
+        }
+        for label, (interval, above, below) in (found | {"rise": (rise, -np.inf, 1)}).items():
+            checks.append(Check(f"{name}: {label}", OF_RIVAL, interval, above, below, option=name))
+        rival = pd.Series(rival_times.mean(axis=1).min(axis=0), sizes)
+        texts.append(
+            f"{crossover(table.mean(), rival)} with {name if varied else 'its own rectangles'}"
+        )
     return Finding(f"Crossover: {'; '.join(texts)}", checks)
 
 
@@ -172,18 +183,18 @@ def _elm_beats_backpropagation(data: Evidence) -> Finding:
 
 
 def _content_is_not_enough(data: Evidence) -> Finding:
-    return Finding(_errors(data, "rf-c2elm", "rf-elm"), [_lower(data, "rf-c2elm", "rf-elm", 0)])
+    checks = _and_at_each_size(data, "rf-c2elm", "rf-elm", 0)
+    return Finding(_errors(data, "rf-c2elm", "rf-elm"), checks)
 
 
 def _features_carry_over(data: Evidence) -> Finding:
-    kept = _lower(data, "ml-rf-c2elm", "rf-c2elm", -CLEARLY)
-    gained = kept._replace(label="the same, as a gain", above=0, decides=False)
+    checks = _and_at_each_size(data, "ml-rf-c2elm", "rf-c2elm", -CLEARLY)
     remark = {
         HOLDS: "The second layer lowers the error",
         UNDECIDED: "The second layer gains nothing measurable over RF-C2ELM",
-        FAILS: "The second layer gains nothing over RF-C2ELM",
-    }[gained.verdict]
-    return Finding(f"{_errors(data, 'ml-rf-c2elm', 'rf-c2elm')}. {remark}", [kept, gained])
+        FAILS: "The second layer gains nothing over RF-C2ELM, and raises the error",
+    }[checks[0]._replace(above=0).verdict]
+    return Finding(f"{_errors(data, 'ml-rf-c2elm', 'rf-c2elm')}. {remark}", checks)
 
 
 CLAIMS = [
@@ -216,8 +227,9 @@ CLAIMS = [
         "paper, section 5",
         "RF-C2ELM's base time is relatively large and grows relatively slowly; "
         f"past about {CROSSOVER_NODES} nodes it is the quickest of the three.",
-        "Against the quicker rival, it takes longer at Figure 3's smallest K, rises less, and is "
-        "quicker at the largest K. The paper gives no number of rectangles, so any one may do.",
+        "Against the quicker rival, its time rises less, is longer at the last timed K up to "
+        f"{_AROUND_THE_CROSSOVER[0]}, and is shorter at the last up to {_AROUND_THE_CROSSOVER[1]}. "
+        "The paper gives no number of rectangles, so any one may do.",
         _local_overtakes,
     ),
     Claim(

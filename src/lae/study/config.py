@@ -60,8 +60,12 @@ def _check_settings(config: dict[str, Any], name: str, preset: str, given: dict[
     check_choice("the model's name", name, PAPER_MODELS if preset == "paper" else MODELS)
     if "preset" in given or (preset != "paper" and {"R1", "R2", "R3"} & set(given)):
         raise ValueError("the key presets chooses the preset, and paper_settings takes R1 to R3")
+    if preset == "paper" and "fit_intercept" in given:
+        raise ValueError("the preset paper has no intercept")
     for variant in model_variants(config, name, preset):
-        lae.make_model(name, **variant.settings).checked_layers()
+        layers = lae.make_model(name, **variant.settings).checked_layers()
+        if "ae_ridge" in given and "ae_ridge" not in layers[-1].get_params():
+            raise ValueError("ae_ridge is for dense auto-encoders, and this model has none")
 
 
 def _typed(key: str, value: Any) -> Any:
@@ -81,7 +85,8 @@ def _typed(key: str, value: Any) -> Any:
 def _parsed(value: Any) -> Any:
     """`--config` gives the items of a list as strings, and YAML reads 1e-3 as one."""
     if isinstance(value, dict):
-        return {key: _parsed(item) for key, item in value.items()}
+        # "none" is one of the scalings.
+        return {key: item if key == "scaling" else _parsed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_parsed(item) for item in value]
     if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value):

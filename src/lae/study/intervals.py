@@ -16,14 +16,18 @@ class Interval(NamedTuple):
     high: float
 
 
-def _around(mean: float, variances: list[float], freedoms: list[int]) -> Interval:
-    """Add squared standard errors, with Welch and Satterthwaite's degrees of freedom."""
+def _freedom(variances: list[float], freedoms: list[float]) -> float:
+    """Of a sum of variances, after Welch and Satterthwaite."""
+    return 1 / float(np.sum(np.square(np.divide(variances, sum(variances))) / freedoms))
+
+
+def _around(mean: float, variances: list[float], freedoms: list[float]) -> Interval:
+    """Add squared standard errors."""
     if not variances:
         return Interval(mean, -np.inf, np.inf)
     if not (total := sum(variances)):
         return Interval(mean, mean, mean)
-    freedom = 1 / np.sum(np.square(np.divide(variances, total)) / freedoms)
-    half = float(stdtrit(freedom, 0.975) * np.sqrt(total))
+    half = float(stdtrit(_freedom(variances, freedoms), 0.975) * np.sqrt(total))
     return Interval(mean, mean - half, mean + half)
 
 
@@ -33,18 +37,22 @@ def over_images(*terms: tuple[float, np.ndarray]) -> Interval:
     A term may have more seeds than another, after those that they share.
     """
     by_image = np.sum([100 * weight * scores.mean(axis=0) for weight, scores in terms], axis=0)
-    variances, freedoms = [], []
+    variances: list[float] = []
+    freedoms: list[float] = []
     if len(by_image) > 1:
         variances.append(by_image.var(ddof=1) / len(by_image))
         freedoms.append(len(by_image) - 1)
     counts = [len(scores) for _, scores in terms]
     if min(counts) > 1:
-        by_seed = np.zeros(max(counts))
+        # Each seed's pull on the mean, kept apart by the number of seeds that it was one of.
+        pulls = {count: np.zeros(max(counts)) for count in counts}
         for (weight, scores), count in zip(terms, counts, strict=True):
             means = 100 * weight * scores.mean(axis=1)
-            by_seed[:count] += (means - means.mean()) / np.sqrt(count * (count - 1))
-        variances.append(by_seed @ by_seed)
-        freedoms.append(min(counts) - 1)
+            pulls[count][:count] += (means - means.mean()) / np.sqrt(count * (count - 1))
+        apart = [pull @ pull for pull in pulls.values()]
+        if sum(apart):
+            variances.append(np.square(np.sum(list(pulls.values()), axis=0)).sum())
+            freedoms.append(_freedom(apart, [count - 1 for count in pulls]))
     return _around(float(by_image.mean()), variances, freedoms)
 
 

@@ -23,6 +23,8 @@ def _judged(claim: Claim, data: Evidence) -> Judgement:
         summary, checks = claim.decide(data)
     except MissingError as missing:
         return Judgement(UNTESTED, f"A test needs {missing}.", [])
+    if data.altered:
+        summary += f". The config changes the settings of {', '.join(sorted(data.altered))}"
     if data.needs:
         return Judgement(
             UNTESTED, f"A test needs {', '.join(data.needs)}. So far: {summary}.", checks
