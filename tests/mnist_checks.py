@@ -45,7 +45,7 @@ def test_self_taught_learning(mnist):
 
 def test_the_reduced_sweep_gives_the_librarys_errors(mnist):
     metrics = pd.read_csv(QUICK / "metrics.csv").query("n_hidden == 1000")
-    train = fewer_rows(mnist[:2], 10_000)
+    train = fewer_rows(mnist[:2], 5000)
     for variant, preset, error in metrics[["model", "preset", "test_error"]].to_numpy():
         model = lae.make_model(variant.split("+")[0], preset=preset, n_hidden=1000, random_state=0)
         assert 100 * (1 - model.fit(*train).score(*mnist[2:])) == pytest.approx(error, abs=0.05)

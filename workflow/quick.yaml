@@ -1,6 +1,6 @@
 # The reduced sweep of `make quick`. The keys are explained in config.yaml.
 results_dir: results/quick
-train_rows: 10000
+train_rows: 5000
 seeds: [0]
 extra_seeds:
   count: 0
