@@ -150,6 +150,18 @@ def test_claim_5_needs_sizes_around_7000_and_several_numbers_of_rectangles():
         assert row["verdict"] == UNTESTED and need in row["evidence"]
 
 
+def test_a_size_that_disagrees_with_the_mean_is_named():
+    given = sweep({})
+    fits = given["fits"]
+    small = (fits["model"] == "rf-c2elm") & (fits["n_hidden"] == 1000)
+    fits["wrong"] = [
+        np.arange(IMAGES) < 300 if s else w for s, w in zip(small, fits["wrong"], strict=True)
+    ]
+    row = verdicts.claims(**given).iloc[1]
+    assert row["verdict"] == HOLDS
+    assert row["evidence"].endswith("does not hold at K = 1000; holds at K = 4000, 10000.")
+
+
 def test_a_verdict_on_changed_settings_says_so():
     found = judged({"config": {"paper_settings": {"rf-elm": {"gain": 1}}}})["evidence"]
     assert found.index[found.str.contains("changes the settings of rf-elm")].tolist() == [10]

@@ -22,6 +22,7 @@ class Check(NamedTuple):
     below: float = inf
     decides: bool = True  # otherwise it is only shown
     option: str = ""  # a claim needs the checks of any one option
+    size: int = 0  # K, if the check is a deciding one again at a single size
 
     @property
     def verdict(self) -> str:
@@ -38,3 +39,13 @@ def verdict_of(checks: list[Check]) -> str:
             options.setdefault(check.option, []).append(check.verdict)
     worst_of_each = (max(verdicts, key=_BEST_FIRST.index) for verdicts in options.values())
     return min(worst_of_each, key=_BEST_FIRST.index)
+
+
+def size_by_size(checks: list[Check]) -> str:
+    """A mean over sizes can hide that a claim depends on K."""
+    sizes: dict[str, list[str]] = {}
+    for size in sorted({check.size for check in checks} - {0}):
+        own = [check._replace(decides=True) for check in checks if check.size == size]
+        sizes.setdefault(verdict_of(own), []).append(str(size))
+    parts = [f"{verdict} at K = {', '.join(each)}" for verdict, each in sizes.items()]
+    return f" Size by size: {'; '.join(parts)}." if parts else ""

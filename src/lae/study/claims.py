@@ -51,6 +51,7 @@ def _and_at_each_size(data: Evidence, better: str, worse: str, *bounds: float) -
                 label=f"{whole.label}, K = {size}",
                 interval=reduction([low[size]], [high[size]]),
                 decides=False,
+                size=size,
             )
             for size in low
         ),

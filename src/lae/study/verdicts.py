@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lae.study.checks import UNTESTED, Check, verdict_of
+from lae.study.checks import UNTESTED, Check, size_by_size, verdict_of
 from lae.study.claims import CLAIMS, Claim
 from lae.study.evidence import Evidence, MissingError
 from lae.study.names import READINGS
@@ -29,7 +29,7 @@ def _judged(claim: Claim, data: Evidence) -> Judgement:
         return Judgement(
             UNTESTED, f"A test needs {', '.join(data.needs)}. So far: {summary}.", checks
         )
-    return Judgement(verdict_of(checks), f"{summary}.", checks)
+    return Judgement(verdict_of(checks), f"{summary}.{size_by_size(checks)}", checks)
 
 
 def _judgements(**sweep: Any) -> Iterator[tuple[int, Claim, dict[str, Judgement]]]:
