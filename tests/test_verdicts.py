@@ -150,16 +150,21 @@ def test_claim_5_needs_sizes_around_7000_and_several_numbers_of_rectangles():
         assert row["verdict"] == UNTESTED and need in row["evidence"]
 
 
-def test_a_size_that_disagrees_with_the_mean_is_named():
-    given = sweep({})
-    fits = given["fits"]
+@pytest.mark.parametrize(
+    ("usual", "at_1000", "verdict", "said"),
+    [
+        (1, 3, HOLDS, "does not hold at K = 1000; holds at K = 4000, 10000."),
+        (2.6, 4, UNDECIDED, "C2ELM does not hold, but that hinges on K = 1000."),
+        (2.6, 1, UNDECIDED, "C2ELM holds, but that hinges on K = 1000."),
+    ],
+)
+def test_one_size_is_named_and_decides_nothing(usual, at_1000, verdict, said):
+    given = sweep({"rf-c2elm": usual})
+    fits, other = given["fits"], np.arange(IMAGES) < 100 * at_1000
     small = (fits["model"] == "rf-c2elm") & (fits["n_hidden"] == 1000)
-    fits["wrong"] = [
-        np.arange(IMAGES) < 300 if s else w for s, w in zip(small, fits["wrong"], strict=True)
-    ]
+    fits["wrong"] = [other if s else w for s, w in zip(small, fits["wrong"], strict=True)]
     row = verdicts.claims(**given).iloc[1]
-    assert row["verdict"] == HOLDS
-    assert row["evidence"].endswith("does not hold at K = 1000; holds at K = 4000, 10000.")
+    assert row["verdict"] == verdict and said in row["evidence"]
 
 
 def test_a_verdict_on_changed_settings_says_so():

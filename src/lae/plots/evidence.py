@@ -30,7 +30,7 @@ def intervals(claims: pd.DataFrame, intervals: pd.DataFrame) -> Figure:
     ends = np.cumsum(heights + _MARGIN_ROWS)
     split = int(np.abs(ends - ends[-1] / 2).argmin()) + 1
     tallest = max(ends[split - 1], ends[-1] - ends[split - 1])
-    figure = Figure(figsize=(12, _ROW_INCHES * tallest + 0.7))
+    figure = Figure(figsize=(12.6, _ROW_INCHES * tallest + 0.7))
     by_number = claims.set_index("claim")
     halves = figure.subfigures(1, 2, squeeze=False, wspace=0.03)[0]
     for half, part in zip(halves, (slice(split), slice(split, None)), strict=True):

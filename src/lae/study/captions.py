@@ -25,7 +25,8 @@ ABOUT_VERDICTS = (
     "The paper's claims are judged on its steps to the letter. Our tuned reading, which adds "
     "intercepts, scaled weights and a quicker program, is judged beside it by the same rules. A "
     "claim holds if its 95% intervals all meet the rule, and does not hold if one contradicts it. "
-    "A sweep that is too small to test a claim gives it no verdict."
+    "A verdict on a mean over sizes must also survive the loss of any one size. A sweep that is "
+    "too small to test a claim gives it no verdict."
 )
 ABOUT_INTERVALS = (
     "Each line is a 95% interval, and meets its rule if it lies wholly in the green. Rows in grey "

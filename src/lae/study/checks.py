@@ -22,6 +22,7 @@ class Check(NamedTuple):
     below: float = inf
     decides: bool = True  # otherwise it is only shown
     option: str = ""  # a claim needs the checks of any one option
+    remark: str = ""  # for the summary of a claim that was tested
     size: int = 0  # K, if the check is a deciding one again at a single size
 
     @property

@@ -36,30 +36,42 @@ def _errors(data: Evidence, *models: str) -> str:
     return ", ".join(f"{title(m)} {mean_error(data.wrong(m).values()):.2f}%" for m in models)
 
 
-def _lower(data: Evidence, better: str, worse: str, above: float, below: float = np.inf) -> Check:
-    """Over all sizes."""
-    interval = reduction(data.wrong(better).values(), data.wrong(worse).values())
-    return Check(f"{title(better)} against {title(worse)}", LOWER, interval, above, below)
+def _lower(
+    data: Evidence, better: str, worse: str, above: float, below: float = np.inf
+) -> list[Check]:
+    """Over all sizes. The paper's are lost, so a verdict must not hinge on one of ours."""
+    low, high = data.wrong(better), data.wrong(worse)
+    label = f"{title(better)} against {title(worse)}"
+
+    def without(size: int | None) -> Check:
+        kept = [k for k in low if k != size]
+        interval = reduction([low[k] for k in kept], [high[k] for k in kept])
+        named = f"{label}, without K = {size}" if size else label
+        return Check(named, LOWER, interval, above, below)
+
+    whole = without(None)
+    for size in low if len(low) >= FEWEST_SIZES and whole.verdict != UNDECIDED else ():
+        if (fewer := without(size)).verdict != whole.verdict:
+            remark = f"Over all sizes {label} {whole.verdict}, but that hinges on K = {size}."
+            return [whole._replace(decides=False), fewer._replace(remark=remark)]
+    return [whole]
 
 
 def _and_at_each_size(data: Evidence, better: str, worse: str, *bounds: float) -> list[Check]:
-    whole, low, high = _lower(data, better, worse, *bounds), data.wrong(better), data.wrong(worse)
-    return [
-        whole,
-        *(
-            whole._replace(
-                label=f"{whole.label}, K = {size}",
-                interval=reduction([low[size]], [high[size]]),
-                decides=False,
-                size=size,
-            )
-            for size in low
-        ),
+    overall, low, high = _lower(data, better, worse, *bounds), data.wrong(better), data.wrong(worse)
+    return overall + [
+        overall[0]._replace(
+            label=f"{overall[0].label}, K = {size}",
+            interval=reduction([low[size]], [high[size]]),
+            decides=False,
+            size=size,
+        )
+        for size in low
     ]
 
 
 def _learned_beat_random(data: Evidence) -> Finding:
-    checks = [_lower(data, model, "elm", FAR) for model in CONTESTED]
+    checks = [check for model in CONTESTED for check in _lower(data, model, "elm", FAR)]
     return Finding(_errors(data, *CONTESTED, "elm"), checks)
 
 
@@ -124,12 +136,12 @@ def _local_overtakes(data: Evidence) -> Finding:
         name = f"{varied['n_fields']} rectangles" if varied else "rectangles grow with K"
         times = table.to_numpy()
         rise = over_seeds((times[:, -1] - times[:, 0]) / np.maximum(least_rise, 1e-3))
-        found = {
-            f"time at K = {sizes[at]}": (ratio(times[:, at], quicker[:, at]), *bounds)
-            for at, bounds in ((max(before, 0), (1, np.inf)), (after, (-np.inf, 1)))
-        }
-        for label, (interval, above, below) in (found | {"rise": (rise, -np.inf, 1)}).items():
-            checks.append(Check(f"{name}: {label}", OF_RIVAL, interval, above, below, option=name))
+        early, late = (ratio(times[:, at], quicker[:, at]) for at in (max(before, 0), after))
+        checks += [
+            Check(f"{name}: time at K = {sizes[max(before, 0)]}", OF_RIVAL, early, 1, option=name),
+            Check(f"{name}: time at K = {sizes[after]}", OF_RIVAL, late, below=1, option=name),
+            Check(f"{name}: rise", OF_RIVAL, rise, below=1, option=name),
+        ]
         rival = pd.Series(rival_times.mean(axis=1).min(axis=0), sizes)
         texts.append(
             f"{crossover(table.mean(), rival)} with {name if varied else 'its own rectangles'}"

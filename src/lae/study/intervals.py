@@ -49,7 +49,7 @@ def over_images(*terms: tuple[float, np.ndarray]) -> Interval:
         for (weight, scores), count in zip(terms, counts, strict=True):
             means = 100 * weight * scores.mean(axis=1)
             pulls[count][:count] += (means - means.mean()) / np.sqrt(count * (count - 1))
-        apart = [pull @ pull for pull in pulls.values()]
+        apart = [float(pull @ pull) for pull in pulls.values()]
         if sum(apart):
             variances.append(np.square(np.sum(list(pulls.values()), axis=0)).sum())
             freedoms.append(_freedom(apart, [count - 1 for count in pulls]))

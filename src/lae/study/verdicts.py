@@ -29,7 +29,8 @@ def _judged(claim: Claim, data: Evidence) -> Judgement:
         return Judgement(
             UNTESTED, f"A test needs {', '.join(data.needs)}. So far: {summary}.", checks
         )
-    return Judgement(verdict_of(checks), f"{summary}.{size_by_size(checks)}", checks)
+    remarks = "".join(f" {check.remark}" for check in checks if check.remark)
+    return Judgement(verdict_of(checks), f"{summary}.{remarks}{size_by_size(checks)}", checks)
 
 
 def _judgements(**sweep: Any) -> Iterator[tuple[int, Claim, dict[str, Judgement]]]:
