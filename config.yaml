@@ -54,6 +54,9 @@ self_taught:
   # Numbers of labelled images to try. All of them (15,298 on MNIST) are always tried too.
   labelled: [50, 100, 200, 500, 1000, 2000, 5000]
 
+# How many of the seeds the targets `published` and `sensitivity` use. Their jobs are long.
+seeds_on_request: 1
+
 # The `published` target. It and the three below are not part of the default one.
 published:
   # Hidden nodes of the last layer.

@@ -9,8 +9,9 @@ LARGEST = files(rules.fit_model, PLAN.largest_fits(set(MULTILAYER) & set(IN_CLAI
 WEIGHT_TIMINGS = files(rules.time_weights, PLAN.weight_timings())
 FIT_TIMINGS = files(rules.time_fit, PLAN.fit_timings())
 LAB = expand(rules.learn_self_taught.output, seed=config["seeds"] if config["self_taught"] else [])
-AT_PUBLISHED_SIZES = expand(rules.fit_published.output, entry=PUBLISHED, seed=config["seeds"])
-VARIATIONS = expand(rules.vary_settings.output, variant=VARIED, seed=config["seeds"])
+FEW_SEEDS = config["seeds"][: config["seeds_on_request"]]
+AT_PUBLISHED_SIZES = expand(rules.fit_published.output, entry=PUBLISHED, seed=FEW_SEEDS)
+VARIATIONS = expand(rules.vary_settings.output, variant=VARIED, seed=FEW_SEEDS)
 EVIDENCE = {
     "fits": files(rules.fit_model, PLAN.curve_fits(IN_CLAIMS, first=True)),
     "weights": WEIGHT_TIMINGS,

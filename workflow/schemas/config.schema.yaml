@@ -74,6 +74,10 @@ properties:
       max_iter: {description: The cap on L-BFGS iterations., $ref: "#/$defs/count"}
       ordinary_max_iter: {description: The same for claim 9's auto-encoder., $ref: "#/$defs/count"}
       labelled: {description: Numbers of labelled images., $ref: "#/$defs/sizes"}
+  seeds_on_request:
+    description: How many of the seeds the published and sensitivity targets use.
+    type: integer
+    minimum: 1
   published:
     description: The published target.
     type: object

@@ -180,6 +180,7 @@ def published(fits: pd.DataFrame, data: dict[str, Any]) -> pd.DataFrame:
                 "model": title(entry.model),
                 "structure": _structure(first),
                 "our test error (%)": spread(runs["test_error"]),
+                "seeds": len(runs),
                 "published error (%)": entry.error if comparable else None,
                 "source": entry.source if comparable else None,
                 "our fit (s, one thread)": round(runs["fit_seconds"].mean()),
