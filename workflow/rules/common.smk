@@ -56,6 +56,10 @@ wildcard_constraints:
 
 
 onstart:
+    # Snakemake's limit on submissions wakes its scheduler once a second for each job that has ended.
+    # That soon takes half a core from the timed jobs, and only a cluster needs the limit.
+    if workflow.resource_settings.nodes is None:
+        workflow.scheduler.job_rate_limiter = None
     os.makedirs(f"{RESULTS}/stamps", exist_ok=True)
     workflow.results_lock = open(f"{RESULTS}/stamps/lock", "w")
     try:
