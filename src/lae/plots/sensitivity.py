@@ -33,7 +33,10 @@ def sensitivity(runs: pd.DataFrame) -> Figure:
         for setting, axes in zip(shown, panels, strict=True):
             kind = _RIDGE_KINDS[of_preset["preset"].iloc[0]] * (setting == "ae_ridge")
             axes.set(xscale="log", xlabel=_SETTINGS[setting] + kind)
-            if not setting.endswith("ridge"):
+            if setting.endswith("ridge"):
+                axes.xaxis.set_major_formatter("{x:.0e}")
+                axes.locator_params("x", numticks=6)
+            else:
                 plain_log_ticks(axes.xaxis)
     for setting, axes in zip(shown, columns[0][1], strict=True):
         axes.set_ylabel("Held-out error (%)")
