@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.datasets import make_classification, make_friedman1
 
 import lae
-from lae.warp import blurred
+from lae.steps.maps import blurred
 
 
 def load(name: str) -> tuple[np.ndarray, ...]:

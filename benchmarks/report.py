@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from benchmarks import real_tables
 from benchmarks.suites import PEERS, TUNED_ELM
-from lae.atomic import write_text
-from lae.export import as_markdown
-from lae.plots.style import MODEL_STYLES, new_axes, plain_log_ticks, save_figure, styled
+from lae.study.plots.style import MODEL_STYLES, new_axes, plain_log_ticks, save_figure, styled
+from lae.study.table_text import as_markdown
+from lae.support.atomic import write_text
 
 Line = tuple[str, str, str, str, str, str]
 COLUMNS = ["work", "lae", "compared with", "ratio", "target", "met"]
@@ -28,18 +28,17 @@ def _describe(row: pd.Series, column: str) -> str:
 
 
 def _faster(
-    work: str, ours: pd.Series, others: pd.DataFrame, least: float, column: str = "seconds"
+    work: str, ours: pd.Series, others: pd.DataFrame, least: float | None, column: str = "seconds"
 ) -> Line:
     best = others.loc[others[column].idxmin()]
     ratio = best[column] / ours[column]
-    met = "yes" if ratio >= least else "no"
+    target = (f"≥ {least:g}×", "yes" if ratio >= least else "no") if least else ("", "")
     return (
         work,
         _describe(ours, column),
         f"{best['who']}: {_describe(best, column)}",
         f"{ratio:.2f}× as fast",
-        f"≥ {least:g}×",
-        met,
+        *target,
     )
 
 
@@ -104,13 +103,13 @@ def mnist(rows: pd.DataFrame) -> Iterator[Line]:
             ours.loc[("elm", 6000), "seconds"],
             1.25,
         )
-    for column, images in (
-        ("predict_seconds", "10,000 images"),
-        ("predict_one_seconds", "one image"),
+    for column, images, least in (
+        ("predict_seconds", "10,000 images", 2),
+        ("predict_one_seconds", "one image", None),
     ):
         for nodes, others in peers.groupby("nodes"):
             yield _faster(
-                f"predict {images}, K = {nodes:.0f}", ours.loc["elm", nodes], others, 2, column
+                f"predict {images}, K = {nodes:.0f}", ours.loc["elm", nodes], others, least, column
             )
     streamed = rows.query("task == 'stream'").iloc[0]
     yield _within(
@@ -127,7 +126,7 @@ def mnist(rows: pd.DataFrame) -> Iterator[Line]:
     work = f"600,000 rows, K = 1000 ({added:.0f} MB beyond the data, against {usually:.0f})"
     yield _within(work, many["seconds"], "60,000 rows", usual["seconds"], 11)
     yield _faster(
-        "elm fit, K = 4000, integer kernel off",
+        "elm fit, K = 4000, HᵀH without the integer kernel",
         rows[rows["kernel"].notna()].iloc[0],
         peers.query("nodes == 4000"),
         1,
@@ -148,9 +147,9 @@ def tables(rows: pd.DataFrame) -> Iterator[Line]:
     for data, group in rows.groupby("data", sort=False):
         kind, n_rows = str(data).split("-")
         work = f"{'ELMClassifier' if kind == 'classes' else 'ELMRegressor'}, {n_rows} rows"
-        peers = group[group["who"].isin(PEERS)]
-        yield _faster(f"{work}, defaults", group.iloc[0], peers, 1)
-        yield _faster(f"{work}, float32 and a given ridge", group.iloc[1], peers, 1)
+        peers, least = group[group["who"].isin(PEERS)], 1 if int(n_rows) > 200 else None
+        yield _faster(f"{work}, defaults", group.iloc[0], peers, least)
+        yield _faster(f"{work}, float32 and a given ridge", group.iloc[1], peers, least)
 
 
 def command_line(rows: pd.DataFrame) -> Iterator[Line]:

@@ -15,11 +15,11 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid, PredefinedSplit
 import lae
 from benchmarks import inputs
 from benchmarks.peers import ACTIVATIONS, Peer
-from lae import integer
-from lae.parallel import parallel_map, slices, thread_count
+from lae.backends import integer
 from lae.study.jobs import measured
 from lae.study.machine import machine
 from lae.study.self_taught import make_task
+from lae.support.parallel import parallel_map, slices, thread_count
 
 RIDGES = np.logspace(-6, 1, 8)
 TARGET_COST = 11.66
@@ -185,7 +185,7 @@ def peak_rates() -> dict[str, Any]:
     """Billions of operations a second, in products that fit in cache."""
     rates = {}
     for name, types, multiply in (
-        ("int8", "Bb", integer.integer_product),
+        ("int8", "Bb", integer.quickest_product),
         ("float32", "ff", np.matmul),
     ):
         a, b = np.ones((1024, 4096), types[0]), np.ones((4096, 512), types[1])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lae import models
+from lae.estimators import image
 
 ROOT = Path(__file__).parent.parent
 
@@ -18,7 +18,7 @@ def test_the_library_pages_examples_run(tmp_path, monkeypatch):
 
 
 def test_the_docstrings_example_runs():
-    failed, attempted = doctest.testmod(models)
+    failed, attempted = doctest.testmod(image)
     assert attempted and not failed
 
 

@@ -1,25 +1,25 @@
 import os
 import subprocess
 import sys
-from importlib.resources import files
+from functools import partial
 
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lae
-from lae import integer, kernels
-from lae.coded import Coded
-from lae.gram import Gram, Rows
-from lae.kernels import sources
-from lae.projection import Scaling
+from lae.backends import integer, onnx_runtime
+from lae.backends.operations import integer_product
+from lae.layers.base import Layer
+from lae.ridge.gram import Gram, Rows
+from lae.steps import program
+from lae.steps.columns import Take
+from lae.steps.dense import Scaling
+from lae.steps.scaled import Scaled
 
 
-@pytest.mark.parametrize(
-    "product", [integer.integer_product, integer._kernel_product, integer._blas_product]
-)
+@pytest.mark.parametrize("product", [integer_product, partial(onnx_runtime.run, integer_product)])
 @given(
     shape=st.tuples(st.integers(1, 40), st.integers(1, 3000), st.integers(1, 40)),
     tops=st.sampled_from([(127, 127), (255, 63)]),
@@ -45,8 +45,8 @@ def upper_triangle(gram):
 def test_gram_sums_are_exact_in_any_batching_and_order(n, k, cut):
     rng = np.random.default_rng([n, k])
     H, T = rng.integers(0, 128, (n, k), np.uint8), rng.integers(0, 2, (n, 3), np.int8)
-    rows = Rows(Coded(H), T)[rng.permutation(n)]
-    gram = Gram(rows)
+    rows = Rows(Scaled(H, top=127), T)[rng.permutation(n)]
+    gram = Gram.empty(rows)
     gram.add(rows[: int(cut * n)])
     gram.add(rows[int(cut * n) :])
     wide = H.astype(np.int64)
@@ -55,41 +55,34 @@ def test_gram_sums_are_exact_in_any_batching_and_order(n, k, cut):
 
 
 def test_gram_sums_pass_the_int32_limit():
-    rows = Rows(Coded(np.full((300_000, 2), 127, np.uint8)), np.ones((300_000, 1), np.int8))
-    gram = Gram(rows)
+    rows = Rows(
+        Scaled(np.full((300_000, 2), 127, np.uint8), top=127), np.ones((300_000, 1), np.int8)
+    )
+    gram = Gram.empty(rows)
     gram.add(rows)
     assert gram.panels[0][0, 1] == 300_000 * 127**2 > 2**32
 
 
-@pytest.fixture
-def use_kernel(monkeypatch):
-    """Overrule the race at start-up. The switch returns a list of the kernels that run after it."""
-    run, ran = kernels.run, []
-    monkeypatch.setattr(kernels, "run", lambda name, **args: ran.append(name) or run(name, **args))
-
-    def switch(on):
-        monkeypatch.setattr(integer, "has_integer_kernel", lambda: on)
-        ran.clear()
-        return ran
-
-    return switch
-
-
 @pytest.mark.parametrize("name", ["rf-c2elm", "conv-lae"])
-def test_a_cpu_without_the_kernel_gives_the_same_model(name, digits, use_kernel):
-    def beta(on):
-        ran = use_kernel(on)
+def test_a_cpu_whose_blas_is_quicker_gives_the_same_model(name, digits, monkeypatch):
+    def beta(kernel):
+        ran = []
+        monkeypatch.setattr(integer, "has_integer_kernel", lambda: kernel)
+        monkeypatch.setattr(integer, "run", lambda *args: ran.append(1) or onnx_runtime.run(*args))
         model = lae.make_model(name, n_hidden=200, random_state=0).fit(*digits[:2])
-        assert ("product" in ran) == on
+        assert bool(ran) == kernel
         return model.beta_
 
     assert np.array_equal(beta(True), beta(False))
 
 
-@pytest.mark.parametrize("name", sources.SOURCES)
-def test_stored_kernels_match_their_source(name):
-    stored = (files("lae.kernels") / f"{name}.onnx").read_bytes()
-    assert onnx.load_from_string(stored) == onnx.load_from_string(sources.compile_kernel(name))
+@pytest.mark.parametrize("name", ["rf-c2elm", "conv-lae"])
+def test_a_cpu_with_a_wrong_kernel_runs_the_steps_in_numpy(name, digits, monkeypatch):
+    model = lae.make_model(name, n_hidden=200, random_state=0).fit(*digits[:2])
+    expected = model.decision_function(digits[2])
+    monkeypatch.setattr(program, "kernel_is_exact", lambda: False)
+    monkeypatch.delattr(onnx_runtime.Kernel, "__call__")
+    assert np.abs(model.decision_function(digits[2]) - expected).mean() < 1e-3
 
 
 def test_training_leaves_no_telemetry_identifier(tmp_path):
@@ -101,20 +94,17 @@ def test_training_leaves_no_telemetry_identifier(tmp_path):
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu6"])
 @pytest.mark.parametrize("n_hidden", [7, 450])  # without and with the skipping of blank pixels
-def test_one_kernel_scores_as_the_steps_do(activation, n_hidden, digits, use_kernel):
-    ran = use_kernel(True)
+@pytest.mark.parametrize("name", ["elm", "conv-lae"])
+def test_an_image_scores_the_same_in_any_batch(name, activation, n_hidden, digits):
     X, y, X_test, _ = digits
     X_test = np.concatenate([X_test[:300], np.zeros_like(X[:1]), np.full_like(X[:1], 9)])
-    model = lae.make_model("elm", n_hidden=n_hidden, activation=activation, random_state=0)
-    scores = model.fit(X, y).decision_function(X_test)
-    assert f"predict_{activation}" in ran
-    H = model.layers_[0].transform(X_test).astype(np.float64)
-    np.testing.assert_allclose(scores, H @ model.beta_ + model.intercept_, atol=1e-5)
+    model = lae.make_model(name, n_hidden=n_hidden, activation=activation, random_state=0)
+    scores, H = model.fit(X, y).decision_function(X_test), X_test
+    for layer in model.layers_:
+        H = layer.program_(Scaled(H.reshape(302, -1)) if H is X_test else H)
+    np.testing.assert_allclose(scores, H.values() @ model.beta_ + model.intercept_, atol=1e-5)
     singly = np.vstack([model.decision_function(image[None]) for image in X_test])
     assert np.array_equal(singly, scores) and np.array_equal(scores[-1], scores[-2])
-    ran = use_kernel(False)
-    assert np.array_equal(model.decision_function(X_test), scores)
-    assert not {"product", f"predict_{activation}"} & set(ran)
 
 
 @given(width=st.sampled_from([2, 64, 784, 70_000]), low=st.integers(0, 254), seed=st.integers(0, 9))
@@ -122,4 +112,19 @@ def test_bytes_are_standardised_as_numpy_does(width, low, seed):
     X = np.random.default_rng(seed).integers(low, 256, (3, width)).astype(np.uint8)
     X[:, :2] = low, 255
     expected = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
-    np.testing.assert_allclose(Scaling(True)(Coded(X), np.float64), expected, atol=1e-9)
+    np.testing.assert_allclose(Scaling(True).values(Scaled(X)), expected, atol=1e-9)
+
+
+def test_whole_bytes_as_activations_are_summed_in_floats(digits):
+    class Pixels(Layer):
+        precision, random_state = "int8", None
+
+        def output_width(self, input_width):
+            return input_width
+
+        def learn_steps(self, examples, rng):
+            return [Scaling(False), Take(np.arange(64))]
+
+    X, y = digits[0] * np.uint8(15), digits[1]
+    found, expected = (lae.StackedClassifier(layers).fit(X, y) for layers in ([Pixels()], []))
+    np.testing.assert_allclose(found.decision_function(X), expected.decision_function(X), atol=1e-3)

@@ -8,11 +8,11 @@ from scipy.special import expit
 from sklearn.linear_model import Ridge
 
 import lae
-from lae.coded import Coded
 from lae.layers import fields
 from lae.layers.autoencode import Autoencoder, Fields
-from lae.projection import Scaling
-from lae.warp import blur_matrix, deskewed
+from lae.steps.dense import Scaling
+from lae.steps.maps import Deskew, blur_matrix
+from lae.steps.scaled import Scaled
 
 FORMULAS = {
     "sigmoid": expit,
@@ -47,11 +47,11 @@ def test_autoencoder_equals_one_ridge_regression_for_each_field(rng, local):
     masks = np.c_[np.arange(12) < 7, np.arange(12) > 4] | (not local)
     layout = Fields(of_node, masks[:, of_node]) if local else None
     autoencoder = Autoencoder(Scaling(False), 1.0, 0.3, 1.0, False, "float64")
-    W, _ = autoencoder.weights(Coded(X), np.arange(200), 5, np.random.default_rng(1), layout)
-    encoder = autoencoder._random_encoder(12, 5, np.random.default_rng(1), layout)
+    W, _ = autoencoder.weights(Scaled(X), np.arange(200), 5, np.random.default_rng(1), layout)
+    encoder = autoencoder._random_encoder(12, 5, np.random.default_rng(1), layout).steps[1]
     for field in np.unique(of_node):
         zeroed, nodes = X * masks[:, field], of_node == field
-        H = expit(zeroed @ encoder.W[:, nodes] + encoder.b[nodes])
+        H = expit(zeroed @ encoder.W[:, nodes] + encoder.bias[nodes])
         assert_allclose(
             W[:, nodes], Ridge(0.3 * 200 * H.var(axis=0).mean()).fit(H, zeroed).coef_, atol=1e-9
         )
@@ -59,12 +59,14 @@ def test_autoencoder_equals_one_ridge_regression_for_each_field(rng, local):
 
 @pytest.mark.parametrize("n_nodes", [5, 30])
 def test_orthogonal_encoder(rng, n_nodes):
-    encoder = Autoencoder(Scaling(False), 1.0, 1.0, 1.0, True, "float64")._random_encoder(
-        12, n_nodes, rng, None
+    encoder = (
+        Autoencoder(Scaling(False), 1.0, 1.0, 1.0, True, "float64")
+        ._random_encoder(12, n_nodes, rng, None)
+        .steps[1]
     )
     product = encoder.W.T @ encoder.W if n_nodes < 12 else encoder.W @ encoder.W.T
     assert_allclose(product / product[0, 0], np.eye(len(product)), atol=1e-12)
-    assert encoder.b @ encoder.b == pytest.approx(1)
+    assert encoder.bias @ encoder.bias == pytest.approx(1)
 
 
 def test_a_class_block_learns_from_its_class_alone(rng):
@@ -144,4 +146,48 @@ def test_convolution_equals_scipy(rng, precision, tolerance):
 def test_deskewing_stands_a_slanted_stroke_upright():
     image = np.zeros((1, 29, 29, 1), np.float32)
     image[0, np.arange(6, 22), np.arange(6, 22) // 2 + 3] = 1
-    assert deskewed(image)[0, :, 13:16].sum() > 0.98 * image.sum()
+    assert Deskew()(Scaled(image), np.float32).codes[0, :, 13:16].sum() > 0.98 * image.sum()
+
+
+def one_stage(n_filters, grid, **settings):
+    stage = {"filter_size": (3,), "threshold": (0.5,), "whitening_floor": (1,)}
+    return lae.ConvAutoencoderLayer((n_filters,), grid=(grid,), **stage | settings)
+
+
+@pytest.mark.parametrize("precisions", [("int8", "int8"), ("float64", "int8"), ("int8", "float64")])
+def test_a_convolution_above_another_takes_its_maps_as_they_are(digits, precisions):
+    X, y, X_test, y_test = digits
+    # 8 × 8 × 16 values would also make a square picture.
+    layers = [one_stage(8, 8, precision=precisions[0]), one_stage(24, 3, precision=precisions[1])]
+    model = lae.StackedClassifier(layers, random_state=0).fit(X, y)
+    lower, upper = model.layers_
+    assert (upper.image_shape_, upper.output_shape_) == ((8, 8, 16), (3, 3, 48))
+    assert model.score(X_test, y_test) > 0.97
+    maps = lower.transform(X_test[:5]).reshape(5, 8, 8, 16)
+    features = upper.transform(maps)
+    scores = features @ model.beta_ + model.intercept_
+    assert_allclose(scores, model.decision_function(X_test[:5]), atol=1e-4)
+    if precisions[1] == "float64":
+        filters, pool = upper.filters_[0][:, 0].reshape(3, 3, 16), blur_matrix(3, 6, 0.55)
+        response = sum(correlate2d(maps[0, ..., c], filters[..., c], "valid") for c in range(16))
+        rectified = ((response - upper.thresholds_[0][0, 0]) * upper.scales_[0][0, 0]).clip(0)
+        expected = np.sqrt(pool @ rectified @ pool.T) / 127
+        assert_allclose(features[0].reshape(3, 3, 48)[..., 0], expected, atol=1e-3)
+
+
+def test_a_filter_larger_than_the_map_below_is_refused(digits):
+    with pytest.raises(ValueError, match="filter_size of 3 does not fit in a map of side 2"):
+        lae.StackedClassifier([one_stage(4, 2), one_stage(4, 1)]).fit(*digits[:2])
+
+
+def test_a_local_layer_above_a_convolution_sees_rectangles_of_its_map(digits):
+    layers = [one_stage(4, 8), lae.LocalAutoencoderLayer(20, precision="float64")]
+    local = lae.StackedClassifier(layers, random_state=0).fit(*digits[:2]).layers_[1]
+    assert local.image_shape_ == (8, 8, 8)
+    centres = (np.arange(8) + 0.5) / 8
+    for weights, (top, left, bottom, right) in zip(local.W_.T, local.rectangles_, strict=True):
+        down, across = (
+            (top <= centres) & (centres <= bottom),
+            (left <= centres) & (centres <= right),
+        )
+        assert np.array_equal(weights.reshape(8, 8, 8).any(axis=2), np.outer(down, across))

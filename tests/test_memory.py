@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from lae.checks import check_memory
+from lae.support.checks import check_memory
 
 MB = 10**6
 V1, V2 = "sys/fs/cgroup/memory", "sys/fs/cgroup"

@@ -36,12 +36,12 @@ def test_each_model_follows_the_text(digits, encoders, name):
         name, preset="paper", n_hidden=(50, 90)[-depth:], R3=0.1, random_state=0, **ridges
     ).fit(X, y)
     H = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
-    positions = lae.images.pixel_positions((8, 8, 1))
+    positions = lae.support.images.pixel_positions((8, 8, 1))
     uniform = []
     for layer, ridge in zip(model.layers_, (3.0, 0.5), strict=False):
         blocks = []
         while name != "elm" and (node := sum(map(len, blocks))) < layer.n_hidden:
-            A, b = (encoder := encoders.pop(0)).W, encoder.b
+            A, b = encoders.pop(0).steps[1][:2]
             if name == "ml-elm":
                 square = A.T @ A if len(A) >= len(b) else A @ A.T
                 assert_allclose(square, np.eye(len(square)), atol=1e-12)
@@ -70,7 +70,7 @@ def test_rf_elm_copies_image_content_with_one_factor(digits):
     X = digits[0].reshape(-1, 64)
     X = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
     inside = fields.columns_inside(
-        model.layers_[0].rectangles_, lae.images.pixel_positions((8, 8, 1))
+        model.layers_[0].rectangles_, lae.support.images.pixel_positions((8, 8, 1))
     )
     for column, mask in zip(model.W_.T, inside.T, strict=True):
         assert np.abs(0.25 * X * mask - column).max(axis=1).min() < 1e-6

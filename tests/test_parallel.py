@@ -5,8 +5,8 @@ import time
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from lae import parallel
-from lae.parallel import TILE_ROWS, map_tiles, parallel_map, thread_count
+from lae.support import parallel
+from lae.support.parallel import TILE_ROWS, map_tiles, parallel_map, thread_count
 
 
 @pytest.fixture(autouse=True)
@@ -35,16 +35,15 @@ def test_tiles_cover_every_row_once(length):
     assert [row for tile in map_tiles(list, range(length)) for row in tile] == list(range(length))
 
 
-@pytest.mark.parametrize("in_caller", [True, False])
-def test_an_error_stops_the_rest_and_returns_the_threads(in_caller):
-    caller, barrier = threading.current_thread(), threading.Barrier(2, timeout=60)
-    started, finished = [], []
+@pytest.mark.parametrize("failing", [0, 1])
+def test_an_error_stops_the_rest_and_returns_the_threads(failing):
+    barrier, started, finished = threading.Barrier(2, timeout=60), [], []
 
     def task(index):
         started.append(index)
         if index < 2:
             barrier.wait()
-        if (threading.current_thread() is caller) == in_caller:
+        if index == failing:
             raise KeyError(index)
         time.sleep(0.02)
         finished.append(index)

@@ -6,8 +6,8 @@ from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 
 import lae
-from lae.coded import Coded
 from lae.selftaught.cost import SparseCost
+from lae.steps.scaled import Scaled
 from lae.study.self_taught import make_task
 
 
@@ -22,7 +22,7 @@ def report_cost(X, W1, W2, b1, b2, rho=0.1, decay=3e-3, beta=3):
 def test_cost_worked_by_hand():
     # Two rows, one node with activations 1/2 and 3/4, and an output of 1/2 for both.
     cost = SparseCost(np.zeros(1), 1, 0.1, 0.2, 3.0)
-    value, _ = cost(Coded(np.array([[0.0], [1.0]])), np.array([np.log(3), 0, 0, 0]))
+    value, _ = cost(Scaled(np.array([[0.0], [1.0]])), np.array([np.log(3), 0, 0, 0]))
     divergence = 0.1 * np.log(0.1 / 0.625) + 0.9 * np.log(0.9 / 0.375)
     assert value == pytest.approx(0.125 + 0.1 * np.log(3) ** 2 + 3 * divergence)
 
@@ -32,7 +32,7 @@ def test_gradient_equals_finite_differences(rng):
     cost = SparseCost(X.mean(axis=0), 3, 0.1, 3e-3, 3.0)
     theta = rng.normal(size=len(cost.start(rng)))
     numeric = approx_fprime(theta, lambda t: report_cost(X, *cost.weights(t)))
-    assert_allclose(cost(Coded(X), theta)[1], numeric, atol=1e-5)
+    assert_allclose(cost(Scaled(X), theta)[1], numeric, atol=1e-5)
 
 
 def test_the_fit_reports_the_reports_cost_and_reaches_scipys_optimum(digits):
@@ -43,7 +43,7 @@ def test_the_fit_reports_the_reports_cost_and_reaches_scipys_optimum(digits):
     assert model.n_iter_ < 400
     cost = SparseCost(X.mean(axis=0), 12, 0.1, 3e-3, 3.0)
     best = minimize(
-        lambda t: cost(Coded(X), t),
+        lambda t: cost(Scaled(X), t),
         cost.start(np.random.default_rng(1)),
         jac=True,
         method="L-BFGS-B",
@@ -83,7 +83,7 @@ def test_constant_inputs_are_finite(value):
 @pytest.mark.parametrize("size", [-1e4, 1e4])
 def test_saturated_nodes_are_finite(rng, size):
     cost = SparseCost(np.zeros(4, np.float32), 2, 0.1, 3e-3, 3.0)
-    value, gradient = cost(Coded(rng.random((9, 4))), np.full(22, size, np.float32))
+    value, gradient = cost(Scaled(rng.random((9, 4))), np.full(22, size, np.float32))
     assert np.isfinite(value) and np.isfinite(gradient).all()
 
 

@@ -10,21 +10,21 @@ from scipy.stats import multivariate_normal
 from sklearn.linear_model import Ridge
 
 import lae
-from lae import factor
-from lae.coded import Coded
-from lae.evidence import most_evident, surprises
-from lae.gram import Gram, Rows
-from lae.left_out import left_out_scores
-from lae.ridge import system_of
-from lae.sample import RowSample
+from lae.backends import linalg as factor
+from lae.ridge.evidence import most_evident, surprises
+from lae.ridge.gram import Gram, Rows
+from lae.ridge.left_out import left_out_scores
+from lae.ridge.sample import RowSample
+from lae.ridge.systems import system_of
+from lae.steps.scaled import Scaled
 
 
 def problem(rng, n_rows, from_sums, weights=None):
     H = rng.normal(size=(n_rows, 12))
     T = H[:, -3:] @ rng.normal(size=(3, 2)) + rng.normal(size=(n_rows, 2)) * [0.01, 2]
-    contents = rows = Rows(Coded(H), T, weights)
+    contents = rows = Rows(Scaled(H), T, weights)
     if from_sums:
-        (contents := Gram(rows)).add(rows)
+        (contents := Gram.empty(rows)).add(rows)
     return rows, system_of(contents, fit_intercept=True, n_direct=3)
 
 
@@ -58,7 +58,7 @@ def test_the_search_ends_near_the_likeliest_ridges(rng):
 @pytest.mark.parametrize(("n_rows", "from_sums"), [(9, False), (30, True)])
 def test_left_out_scores_are_those_of_a_fit_without_the_row(rng, n_rows, from_sums):
     rows, system = problem(rng, n_rows, from_sums, rng.uniform(0.1, 1, n_rows))
-    (sample := RowSample(keeps_hidden=True)).add(rows, rows.H.codes)
+    sample = RowSample(keeps_hidden=True).add(rows, rows.H.codes)
     seen, scores = left_out_scores(system, system.solve(2, ease=9), sample.observations())
     H = seen.rows.H.codes * np.r_[np.ones(9), np.full(3, 3)]
     for row, others in enumerate(~np.eye(n_rows, dtype=bool)):
@@ -101,7 +101,9 @@ def test_no_ridge_needs_no_more_memory_than_was_checked_for(rng, monkeypatch):
     X, y = rng.integers(256, size=(2600, 8, 8), dtype=np.uint8), np.arange(2600) % 2
     X[1300:] = X[:1300]  # so that the matrix is singular
     checked = []
-    monkeypatch.setattr(lae.network, "check_memory", lambda needed, job: checked.append(needed))
+    monkeypatch.setattr(
+        lae.estimators.network, "check_memory", lambda needed, job: checked.append(needed)
+    )
     tracemalloc.start()
     lae.make_model("elm", n_hidden=2500, ridge=0).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]

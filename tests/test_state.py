@@ -15,8 +15,8 @@ from sklearn.kernel_approximation import RBFSampler
 from sklearn.pipeline import make_pipeline
 
 import lae
-from lae.gram import Gram
-from lae.layers.base import DenseLayer
+from lae.layers.dense import DenseLayer
+from lae.ridge.gram import Gram
 from lae.selftaught.cost import SparseCost
 
 

@@ -3,8 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from lae import export
-from lae.study import tuning
+from lae.study import table_text, tuning
 from lae.study.variants import swept
 
 
@@ -45,6 +44,6 @@ def test_any_values_get_safe_names_of_their_own():
 
 def test_text_stays_text():
     table = pd.DataFrame({"name": ["=SUM(A1)", r"a|<b>_\x&%"], "value": [-1, 2]})
-    assert export.as_csv(table).splitlines()[1] == "'=SUM(A1),-1"
-    assert r"a\|\<b\>\_\\x\&%" in export.as_markdown(table)
-    assert r"\textgreater{}\_\textbackslash{}x\&\%" in export.as_latex(table)
+    assert table_text.as_csv(table).splitlines()[1] == "'=SUM(A1),-1"
+    assert r"a\|\<b\>\_\\x\&%" in table_text.as_markdown(table)
+    assert r"a$|$$<$b$>$\_\textbackslash x\&\%" in table_text.as_latex(table)

@@ -8,10 +8,10 @@ import pytest
 import yaml
 from scipy import stats
 
-from lae.plots import evidence as plot
 from lae.study import intervals, tables, verdicts
 from lae.study.checks import FAILS, HOLDS, UNDECIDED, UNTESTED
 from lae.study.crossover import crossover
+from lae.study.plots import evidence as plot
 
 SIZES, SEEDS, IMAGES = np.array([1000, 4000, 10_000]), range(3), 10_000
 ERRORS = {

@@ -190,7 +190,7 @@ def test_the_manuals_new_model_joins_the_figures_and_retrains_no_other(checkout)
     assert checkout.planned()["fit_model"] == 1
     used = """
 import glob, lae
-from lae.plots.curves import fig2
+from lae.study.plots.curves import fig2
 from lae.study.results import read_records
 fits = read_records(glob.glob("results/digits/fits/*/nodes60*"))
 lines = fig2(fits[fits["preset"] == "tuned"]).axes[0].lines
@@ -217,7 +217,7 @@ def test_a_figure_runs_only_what_it_needs(checkout):
 def test_changes_rerun_what_depends_on_them(checkout, keep_metadata):
     if not keep_metadata:
         shutil.rmtree(checkout.path / ".snakemake")
-    checkout.edit("src/lae/plots/style.py")
+    checkout.edit("src/lae/study/plots/style.py")
     plan = checkout.planned()
     assert "plot_fig2" in plan and not TRAINING & set(plan)
     plan = checkout.planned("--config", "settings={elm: {ridge: 1e-3}}")

@@ -1,26 +1,28 @@
 """Extreme learning machines with local auto-encoders, and self-taught learning."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lae.catalog import MODELS as MODELS
     from lae.data.loader import load_dataset as load_dataset
+    from lae.estimators.image import ImageClassifier as ImageClassifier
+    from lae.estimators.image import make_model as make_model
+    from lae.estimators.stacked import StackedClassifier as StackedClassifier
+    from lae.estimators.tabular import ELMClassifier as ELMClassifier
+    from lae.estimators.tabular import ELMRegressor as ELMRegressor
+    from lae.export import to_onnx as to_onnx
     from lae.layers import AutoencoderLayer as AutoencoderLayer
     from lae.layers import ConvAutoencoderLayer as ConvAutoencoderLayer
     from lae.layers import LocalAutoencoderLayer as LocalAutoencoderLayer
     from lae.layers import PatchLayer as PatchLayer
     from lae.layers import RandomLayer as RandomLayer
     from lae.layers import TableLayer as TableLayer
-    from lae.models import ImageClassifier as ImageClassifier
-    from lae.models import make_model as make_model
     from lae.selftaught.autoencoder import SparseAutoencoder as SparseAutoencoder
     from lae.selftaught.softmax import SoftmaxRegression as SoftmaxRegression
-    from lae.stacked import StackedClassifier as StackedClassifier
-    from lae.storage import load as load
-    from lae.storage import save as save
-    from lae.tabular import ELMClassifier as ELMClassifier
-    from lae.tabular import ELMRegressor as ELMRegressor
+    from lae.storage.files import load as load
+    from lae.storage.files import save as save
 
 __version__ = "0.1.0"
 
@@ -34,15 +36,16 @@ _HOMES = {
     "PatchLayer": "layers",
     "RandomLayer": "layers",
     "TableLayer": "layers",
-    "ImageClassifier": "models",
-    "make_model": "models",
+    "ImageClassifier": "estimators.image",
+    "make_model": "estimators.image",
     "SparseAutoencoder": "selftaught.autoencoder",
     "SoftmaxRegression": "selftaught.softmax",
-    "StackedClassifier": "stacked",
-    "load": "storage",
-    "save": "storage",
-    "ELMClassifier": "tabular",
-    "ELMRegressor": "tabular",
+    "StackedClassifier": "estimators.stacked",
+    "load": "storage.files",
+    "save": "storage.files",
+    "to_onnx": "export",
+    "ELMClassifier": "estimators.tabular",
+    "ELMRegressor": "estimators.tabular",
 }
 __all__ = list(_HOMES)
 
@@ -55,3 +58,14 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _OldPickles:
+    """Last among the import finders: it is asked only for modules that do not exist."""
+
+    @staticmethod
+    def find_spec(name: str, *_: Any) -> Any:
+        return import_module("lae.migrations").old_module(name) if name.startswith("lae.") else None
+
+
+sys.meta_path.append(_OldPickles)

@@ -1,65 +1,119 @@
-"""Tables as CSV, Markdown and LaTeX, in which users' text stays text."""
+"""A model as one standard ONNX file: the graph of its own steps, with its labels."""
 
-import re
-from pathlib import Path
+import json
+import os
 from typing import Any
 
-import pandas as pd
+import numpy as np
+from sklearn.base import is_classifier
 
-from lae.atomic import write_text
-
-_LATEX = {
-    **{char: "\\" + char for char in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "\n": " ",
-}
+from lae.backends.onnx_format import onnx_model
+from lae.backends.onnx_graph import Graph, Node, Symbol, node
+from lae.estimators.image import ImageClassifier
+from lae.estimators.network import Network
+from lae.layers.base import Layer
+from lae.steps.dense import Score
+from lae.steps.scaled import Scaled
+from lae.support.atomic import atomic_path
+from lae.support.images import with_channels
+from lae.support.snapshots import snapshot
 
 
-def _spreadsheet_safe(cell: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+def to_onnx(model: Any, path: str | os.PathLike[str]) -> Any:
+    """Write a fitted ELM model as ONNX, atomically, and return its `ModelProto`.
+
+    The input is `images` in float32, or a table's `rows` in float64. A classifier gives `labels`,
+    then `probabilities`. A regressor gives `predictions`. See docs/export.md.
+    """
+    if not isinstance(model, Network):
+        raise ValueError(f"only ELM models can be exported, not a {type(model).__name__}")
+    model, graph = snapshot(model), Graph()
+    notes: dict[str, Any] = {}
+    readout = model._readout
+    if foreign := [type(each).__name__ for each in model.layers_ if not isinstance(each, Layer)]:
+        raise ValueError(f"only lae's own layers can be exported, not a {foreign[0]}")
+    rows = _images(model, graph) if _reads_images(model) else _table(model, graph, notes)
+    X = Scaled(rows)
+    for layer in model.layers_:
+        X = layer.program_.apply(X)
+    scores = Score(readout.beta, readout.intercept)(X, np.float64).codes
+    # Rounding to bytes would turn a missing value into a plausible answer.
+    scores = scores + np.sum(0 * rows, axis=1, keepdims=True)
+    if is_classifier(model):
+        notes["classes"] = model.classes_.tolist()
+        outputs = _answers(scores / readout.temperature, np.array(notes["classes"]))
+    else:
+        outputs = {"predictions": scores.reshape(-1, *model.target_shape_)}
+    exported = _with_weights(graph, outputs)
+    for key, note in notes.items():
+        exported.metadata_props.add(key=key, value=json.dumps(note))
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(exported.SerializeToString())
+    return exported
 
 
-def _text_rows(table: pd.DataFrame) -> list[list[str]]:
-    def text(cell: Any) -> str:
-        return "" if pd.isna(cell) else f"{cell:.6g}" if isinstance(cell, float) else str(cell)
-
-    return [[text(cell) for cell in row] for row in [table.columns, *table.itertuples(index=False)]]
-
-
-def as_csv(table: pd.DataFrame) -> str:
-    safe = table.map(_spreadsheet_safe).rename(columns=_spreadsheet_safe)
-    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+def _reads_images(model: Any) -> bool:
+    """A table with a square number of columns has an `image_shape_` too."""
+    shape = getattr(model, "image_shape_", None) or ()
+    is_local = bool(model.layers_) and model.layers_[0].positions_ is not None
+    return len(shape) == 3 or (bool(shape) and (is_local or isinstance(model, ImageClassifier)))
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    header, *rows = (
-        [re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(cell.split())) for cell in row]
-        for row in _text_rows(table)
+def _images(model: Any, graph: Graph) -> Any:
+    """In the layout that the model was trained on."""
+    like = np.zeros((0, *model.image_shape_), np.float32)
+    if getattr(model, "channels_first_", False):
+        like = like.reshape(0, *with_channels(model.image_shape_)).transpose(0, 3, 1, 2)
+        return np.transpose(graph.input("images", like), (0, 2, 3, 1)).reshape(
+            -1, model.n_features_in_
+        )
+    return graph.input("images", like).reshape(-1, model.n_features_in_)
+
+
+def _table(model: Any, graph: Graph, notes: dict[str, Any]) -> Any:
+    """The numbers, then 0 or 1 for each category, as `lae train` read them."""
+    columns = getattr(model, "training_set_", {}).get("columns") or {}
+    texts = {name: levels for name, levels in columns.items() if levels}
+    names = [name for name, levels in columns.items() if levels is None]
+    if names := names or list(getattr(model, "feature_names_in_", ())):
+        notes["columns"] = names
+    n_numbers, blocks = model.n_features_in_ - sum(map(len, texts.values())), []
+    if n_numbers:
+        blocks.append(graph.input("rows", np.zeros((0, n_numbers))))
+    if texts:
+        notes["categories"], levels = texts, np.concatenate(list(texts.values()))
+        places = np.repeat(range(len(texts)), list(map(len, texts.values())))
+        cells = np.take(
+            graph.input("categories", np.zeros((0, len(texts)), object)), places, axis=1
+        )
+        blocks.append(node("Equal", np.zeros(cells.shape, bool), cells, levels.astype(object)))
+    return np.concatenate([block.astype(np.float64) for block in blocks], axis=1)
+
+
+def _answers(logits: Any, classes: np.ndarray) -> dict[str, Symbol]:
+    classes = classes.astype(object) if classes.dtype.kind == "U" else classes
+    if classes.dtype.kind not in "Obif":
+        raise ValueError(f"only numbers and text can be exported as labels, not {classes.dtype}")
+    best = node("ArgMax", np.zeros(0, np.int64), logits, axis=1, keepdims=0)
+    return {
+        "labels": node("Gather", classes[:0], classes, best),
+        "probabilities": node("Softmax", logits.like, logits).astype(np.float32),
+    }
+
+
+def _with_weights(graph: Graph, outputs: dict[str, Any]) -> Any:
+    """Weights are written as they are stored, and the runtime widens them when it loads."""
+    constants: list[Any] = list(graph.literals.items())
+    nodes = []
+    for name, (array, dtype) in graph.arrays.items():
+        if array.dtype != dtype:
+            nodes.append(Node("Cast", (f"stored_{name}",), name, (("to", dtype),)))
+            name = f"stored_{name}"
+        constants.append(((array.dtype, array), name))
+    nodes += graph.nodes + [Node("Identity", (y.name,), name) for name, y in outputs.items()]
+    return onnx_model(
+        nodes,
+        [(x.name, x.dtype, ("n", *x.shape[1:])) for x in graph.inputs],
+        [(name, y.dtype, ("n", *y.shape[1:])) for name, y in outputs.items()],
+        constants,
     )
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-
-
-def as_latex(table: pd.DataFrame) -> str:
-    header, *rows = (
-        " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
-        for row in _text_rows(table)
-    )
-    start = rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}"
-    return "\n".join([start, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
-
-
-def write_table(table: pd.DataFrame, *paths: str | Path) -> None:
-    """Write one file for each path, in the format of its suffix."""
-    formats = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
-    for path in paths:
-        write_text(path, formats[Path(path).suffix](table))

@@ -1,11 +1,8 @@
-import fcntl
 import os
 import re
 import shlex
 import sys
 from pathlib import Path
-
-import psutil
 
 from lae import catalog, paper_preset
 from lae.study import config as sweep
@@ -13,6 +10,7 @@ from lae.study import published, stamps
 from lae.study.captions import ON_REQUEST, SECTIONS
 from lae.study.names import ABLATION, IN_CLAIMS, MULTILAYER, SINGLE_LAYER
 from lae.study.plan import Plan
+from lae.study.resources import CPUS, data_mb, locked, memory_mb
 
 try:
     config.update(
@@ -30,7 +28,6 @@ PLAN = Plan(config)
 IS_MNIST = config["dataset"] == "mnist"
 
 # Snakemake does not clamp --cores to the machine's, and one curve must not mix thread counts.
-CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
 ALL_CORES = workflow.resource_settings.cores or CPUS
 SET_THREADS = workflow.resource_settings.overwrite_threads
 TIMING_THREADS = dict.fromkeys(
@@ -60,14 +57,7 @@ onstart:
     # That soon takes half a core from the timed jobs, and only a cluster needs the limit.
     if workflow.resource_settings.nodes is None:
         workflow.scheduler.job_rate_limiter = None
-    os.makedirs(f"{RESULTS}/stamps", exist_ok=True)
-    workflow.results_lock = open(f"{RESULTS}/stamps/lock", "w")
-    try:
-        fcntl.flock(workflow.results_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        sys.exit(f"lae: another run is writing to {RESULTS}: wait for it to end")
-    except OSError as error:  # Lustre and some NFS mounts have no locks
-        logger.warning(f"lae: cannot lock {RESULTS} ({error}): start no second run there")
+    workflow.results_lock = locked(RESULTS, logger.warning)
 
 
 def stamp(name, *stages, **settings):
@@ -101,19 +91,6 @@ def variant_job(wildcards, nodes=None):
         "described": variant.described(),
         "arguments": PLAN.arguments(variant, nodes or int(wildcards.nodes)),
     }
-
-
-def data_mb(input):
-    """The size of the prepared data, once it exists."""
-    return os.path.getsize(input.train) / 1e6 if os.path.exists(input.train) else 50
-
-
-def memory_mb(arguments, input):
-    """For the interpreter, the data, the rows in flight, and the Gram matrix with its factor."""
-    nodes, literal = arguments["n_hidden"][-1], arguments.get("preset") == "paper"
-    in_floats = literal or arguments.get("precision", "int8") != "int8"
-    per_node = 0.17 * nodes + 13e-6 * nodes**2 if in_floats else 0.08 * nodes + 9e-6 * nodes**2
-    return int(500 + (20 if literal else 3) * data_mb(input) + per_node)
 
 
 def files(rule, jobs):

@@ -1,7 +1,7 @@
-from lae.startup import collect_garbage_rarely
 from lae.study import jobs
 from lae.study.logs import log_to
 from lae.study.records import read_part, write_record
+from lae.support.startup import collect_garbage_rarely
 
 log_to(snakemake.log[0])
 collect_garbage_rarely()

@@ -1,10 +1,10 @@
 import json
 
-from lae.atomic import write_arrays, write_text
 from lae.data.loader import load_dataset
 from lae.data.samples import Samples
 from lae.study.logs import log_to
 from lae.study.records import fewer_rows
+from lae.support.atomic import write_arrays, write_text
 
 log_to(snakemake.log[0])
 sources = {key: snakemake.config[key] for key in ("data_dir", "mirrors", "package_index")}

@@ -1,8 +1,8 @@
 import shutil
 from pathlib import Path
 
-from lae.atomic import atomic_path
 from lae.study.logs import log_to
+from lae.support.atomic import atomic_path
 
 log_to(snakemake.log[0])
 folder = Path("docs/results")

@@ -1,7 +1,7 @@
-from lae.export import write_table
 from lae.study import tables
 from lae.study.logs import log_to
 from lae.study.results import read_inputs
+from lae.study.table_text import write_table
 
 log_to(snakemake.log[0])
 tabulate = getattr(tables, snakemake.params.table)

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from lae.atomic import write_text
-from lae.export import write_table
 from lae.study.logs import log_to
+from lae.study.table_text import write_table
+from lae.support.atomic import write_text
 
 log_to(snakemake.log[0])
 results = {path.stem: json.loads(path.read_text("utf-8")) for path in map(Path, snakemake.input)}

@@ -1,9 +1,9 @@
 import json
 
-from lae.atomic import write_text
 from lae.study import tuning
 from lae.study.logs import log_to
 from lae.study.records import read_part
+from lae.support.atomic import write_text
 
 log_to(snakemake.log[0])
 X, y = read_part(snakemake.input.train)

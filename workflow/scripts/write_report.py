@@ -2,10 +2,10 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
-from lae.atomic import write_text
 from lae.study.logs import log_to
 from lae.study.records import read_record
 from lae.study.report import render
+from lae.support.atomic import write_text
 
 log_to(snakemake.log[0])
 run, config = read_record(snakemake.input.runs[0]), snakemake.params.config

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from lae import __version__
 from lae.catalog import DATASETS, DEFAULT_MODEL, MODELS
-from lae.startup import collect_garbage_rarely
+from lae.support.startup import collect_garbage_rarely
 
 _DATA = f"{', '.join(DATASETS)}; or an IDX folder, .npz, .csv, or folder of class subfolders"
 _LABEL = "the name or number of a CSV's column of labels"
@@ -90,6 +90,10 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--top", type=_count, default=1, metavar="N", help="give the N likeliest labels"
     )
+
+    export = commands.add_parser("export", help="write a model as ONNX, which runs without lae")
+    export.add_argument("model", metavar="MODEL.npz")
+    export.add_argument("-o", "--output", required=True, metavar="MODEL.onnx")
     return parser
 
 

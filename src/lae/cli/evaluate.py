@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from lae.atomic import write_text
 from lae.cli import orientation, outputs, reading, record
 from lae.data import loader, pictures
 from lae.data.class_names import composed, spelt_as
 from lae.data.samples import Contents, Samples, Wanted, some
-from lae.export import as_csv
+from lae.study.table_text import as_csv
+from lae.support.atomic import write_text
 
 
 def run(arguments: Namespace) -> int:
@@ -75,8 +75,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _draw(X: np.ndarray, rows: pd.DataFrame, classes: list[str], path: str) -> None:
-    from lae.plots.confusion import confusion_figure
-    from lae.plots.style import save_figure
+    from lae.study.plots.confusion import confusion_figure
+    from lae.study.plots.style import save_figure
 
     truth, predicted = (rows[name].to_numpy(str) for name in ("truth", "label"))
     save_figure(

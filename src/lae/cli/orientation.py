@@ -7,7 +7,7 @@ import numpy as np
 
 from lae.cli.reading import probabilities
 from lae.data.samples import Contents, Samples
-from lae.looks import some_rows
+from lae.support.looks import some_rows
 
 _GROUND = 0.2  # a ground lies within this share of the image's range from one end
 _FEWEST_TO_JUDGE = 20

@@ -28,8 +28,14 @@ def _is_list(path: Path) -> bool:
         return file.readline(100).strip() == ",".join(MISREAD_COLUMNS).encode()
 
 
+def _is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"\x12\x03lae" in file.read(16)  # ONNX's producer_name, after its ir_version
+
+
 KINDS: dict[str, Callable[[Path], bool]] = {
     "a model": _is_model,
+    "an exported model": _is_export,
     "a confusion matrix": _is_figure,
     "a list of misread rows": _is_list,
 }

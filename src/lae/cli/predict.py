@@ -11,7 +11,7 @@ import pandas as pd
 from lae.cli import orientation, outputs, reading
 from lae.data import folders, idx, loader, pictures
 from lae.data.samples import Contents, Samples, Wanted
-from lae.export import as_csv
+from lae.study.table_text import as_csv
 
 
 def run(arguments: Namespace) -> int:

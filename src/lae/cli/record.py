@@ -8,9 +8,9 @@ import numpy as np
 from lae.cli.orientation import usual_ground
 from lae.data import loader
 from lae.data.samples import Contents, Samples, Wanted
-from lae.images import stretched
-from lae.keys import row_keys
-from lae.parallel import map_tiles
+from lae.support.images import stretched
+from lae.support.keys import row_keys
+from lae.support.parallel import map_tiles
 
 
 def _steps(X: np.ndarray) -> np.ndarray:

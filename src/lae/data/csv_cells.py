@@ -12,9 +12,9 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from lae.checks import check_memory
 from lae.data import class_names
 from lae.data.csv_layout import MISSING, Layout
+from lae.support.checks import check_memory
 
 MAX_LINE = 2**26  # characters: a million values as np.savetxt writes them, and to spare
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,14})([.,]0+)?|-?\d([.,]\d+)?[eE]\+(0\d|1[0-4])")
@@ -43,7 +43,7 @@ def read(path: Path, layout: Layout, label: int | None, texts: list[int]) -> pd.
 
 
 def _byte_frame(path: Path, layout: Layout, label: int | None) -> pd.DataFrame | None:
-    """Three times as fast as `_frame`, but None unless every cell but the labels is a byte."""
+    """None unless all but the labels are bytes. `_frame` takes 3 times the time and the memory."""
     line_numbers: list[int] = []
     names: list[str] = []
 

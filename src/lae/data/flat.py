@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lae.images import Shape, interleaved, square_shape, upright
-from lae.looks import looks_planar, some_rows
+from lae.support.images import Shape, interleaved, square_shape, upright
+from lae.support.looks import looks_planar, some_rows
 
 _WIDE = 256  # this many unnamed columns of varied bytes are pixels, whatever they show
 _FEW_ROWS = 10  # fewer show no correlations

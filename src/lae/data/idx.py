@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lae.checks import check_memory
 from lae.data import class_names
 from lae.data.samples import Contents, Samples, paired, some
+from lae.support.checks import check_memory
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _NAME = re.compile(

@@ -14,7 +14,7 @@ import numpy as np
 from lae.catalog import DATASETS
 from lae.data import flat, folders, idx, named, npz, pictures, table
 from lae.data.samples import Contents, Samples, Wanted
-from lae.images import Shape, channels_last, square_shape, upright
+from lae.support.images import Shape, channels_last, square_shape, upright
 
 TEST_SHARE = 0.2
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")

@@ -17,9 +17,9 @@ import numpy as np
 import pooch
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
-from lae.atomic import atomic_path
 from lae.data import idx
 from lae.data.samples import Contents, Samples
+from lae.support.atomic import atomic_path
 
 FILES = [
     "train-images-idx3-ubyte.gz",

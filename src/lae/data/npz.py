@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lae.checks import check_memory
 from lae.data import class_names
 from lae.data.samples import (
     Contents,
@@ -19,7 +18,8 @@ from lae.data.samples import (
     some,
     split_name,
 )
-from lae.images import upright, with_channels
+from lae.support.checks import check_memory
+from lae.support.images import upright, with_channels
 
 _KINDS = {"x": "x|images?|imgs?|data|features|inputs", "y": "y|labels?|targets?"}
 

@@ -5,7 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 from lae.data.pictures import in_grey_bytes, resized
-from lae.looks import ink_box
+from lae.support.looks import ink_box
 
 _WORKING_SIDE = 512
 _EDGE = 0.2  # the share of full ink at which a stroke begins

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from tqdm import tqdm
 
-from lae.checks import check_memory
 from lae.data.samples import Prepare
+from lae.support.checks import check_memory
 
 MAX_SIDE = 128  # larger pictures in a folder are shrunk to this, unless a shape is given
 # Pillow only identifies these, or runs another program on them.

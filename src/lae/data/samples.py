@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lae.images import Shape
+from lae.support.images import Shape
 
 if TYPE_CHECKING:
     from PIL import Image

@@ -1,15 +1,16 @@
 """The one ELM auto-encoder routine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from lae.coded import Coded, Precision, float_type, stack
-from lae.gram import BATCH_ROWS, Rows, RowStream
 from lae.layers.random import random_weights
-from lae.parallel import TILE_ROWS, filled, parallel_map, slices
-from lae.projection import Projection, Scaling
-from lae.ridge import system_of
+from lae.ridge.gram import BATCH_ROWS, Rows, RowStream
+from lae.ridge.systems import system_of
+from lae.steps.dense import Scaling, dense_steps
+from lae.steps.program import Program
+from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
+from lae.support.parallel import slices
 
 WHOLE_BYTES = 2**29  # up to this size a literal auto-encoder forms H at once, as the formula does
 
@@ -37,7 +38,7 @@ class Autoencoder:
 
     def weights(
         self,
-        X: Coded,
+        X: Scaled,
         rows: np.ndarray,
         n_nodes: int,
         rng: np.random.Generator,
@@ -50,13 +51,14 @@ class Autoencoder:
         """
         encoder = self._random_encoder(X.width, n_nodes, rng, fields)
         stream = RowStream(products_only=self.literal)
-        batch_rows = WHOLE_BYTES // (encoder.W.itemsize * n_nodes) if self.literal else 0
+        row_bytes = np.dtype(float_type(self.precision)).itemsize * n_nodes
+        batch_rows = WHOLE_BYTES // row_bytes if self.literal else 0
         all_as_they_are = len(rows) == len(X) and inside is None
         for batch in slices(len(rows), max(batch_rows, BATCH_ROWS)):
             taken = X[batch if all_as_they_are else rows[batch]]
             if inside is not None:
                 np.multiply(taken.codes, inside, out=taken.codes)
-            stream.add(self._rows(encoder, taken))
+            stream.add(Rows(in_tiles(encoder, taken), self._targets(taken)))
         if self.literal:
             return system_of(stream.contents(), False).solve(self.ridge).beta.T, self.ridge
         # Centring would leave nothing of a class that has one row, or copies of one.
@@ -73,21 +75,15 @@ class Autoencoder:
         solution = system.solve(self.ridge * mean_diagonals, coupled=same_field)
         return solution.beta.T * fields.columns, solution.ridge
 
-    def _rows(self, encoder: Projection, X: Coded) -> Rows:
+    def _targets(self, X: Scaled) -> np.ndarray:
         if self.literal:
-            codes = filled(lambda tile: encoder(tile).codes, X)
-            return Rows(replace(encoder(X[:1]), codes=codes), X.codes)
-        targets = np.empty(X.codes.shape, float_type(self.precision))
-
-        def hidden(tile: slice) -> Coded:
-            targets[tile] = self.scaling(X[tile], targets.dtype.type)
-            return encoder(X[tile])
-
-        return Rows(stack(parallel_map(hidden, slices(len(X), TILE_ROWS))), targets)
+            return X.codes
+        dtype = float_type(self.precision)
+        return in_tiles(lambda tile: Scaled(self.scaling.values(tile, dtype)), X).codes
 
     def _random_encoder(
         self, n_inputs: int, n_nodes: int, rng: np.random.Generator, fields: Fields | None
-    ) -> Projection:
+    ) -> Program:
         A = random_weights(rng, n_inputs, n_nodes, self.precision, self.literal)
         b = rng.uniform(-1, 1, n_nodes).astype(A.dtype)
         if self.orthogonal:
@@ -99,10 +95,6 @@ class Autoencoder:
         lengths = np.linalg.norm(A, axis=0)
         length = lengths.mean() if fields is None else lengths
         A *= self.gain if self.literal else self.gain / self.input_size / length
-        return Projection(
-            self.scaling,
-            np.ascontiguousarray(A),
-            b - self.threshold,
-            self.activation,
-            self.precision,
-        )
+        A, b = np.ascontiguousarray(A), b - self.threshold
+        steps = dense_steps(self.scaling, A, b, self.activation, self.precision)
+        return Program(steps, self.precision)

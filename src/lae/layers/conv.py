@@ -1,31 +1,24 @@
 """Local auto-encoders whose filters are shared across positions. Our extension of the paper."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from lae.checks import check_count, check_number
-from lae.coded import Coded, Precision, float_type
-from lae.images import Shape, pixel_positions, required_shape, stretched
-from lae.integer import TOP_CODE, integer_product, round_weights, transposed
+from lae.backends.operations import TOP_CODE, patches
 from lae.layers.autoencode import Autoencoder
-from lae.layers.base import Layer, Lesson, generator
-from lae.parallel import borrowed_threads, slices
-from lae.projection import Scaling
-from lae.warp import blurred, deskewed
+from lae.layers.base import Layer
+from lae.layers.examples import Examples
+from lae.steps.dense import Multiply, Quantise, Scaling, round_weights
+from lae.steps.maps import AsMaps, Convolve, Pool, picture_steps, rounding_steps
+from lae.steps.program import Step, in_chunks, through
+from lae.steps.scaled import Precision, Scaled, float_type
+from lae.support.checks import check_count, check_number
+from lae.support.images import Shape, pixel_positions, required_shape
+from lae.support.parallel import borrowed_threads
 
-_CHUNK_IMAGES = 16  # their responses stay in cache
 _LEARNING_PATCHES = 12_000
-
-
-def patches(maps: np.ndarray, size: int) -> np.ndarray:
-    """Every size × size window of (n, height, width, channels), a row each."""
-    windows = sliding_window_view(maps, (size, size), axis=(1, 2))
-    if maps.shape[3] == 1 and maps.dtype == np.uint8:
-        # Copying whole lines and transposing beats copying a few bytes at a time.
-        return transposed(windows.transpose(4, 5, 3, 0, 1, 2).reshape(size * size, -1))
-    return windows.transpose(0, 1, 2, 4, 5, 3).reshape(-1, size * size * maps.shape[3])
 
 
 class ConvAutoencoderLayer(Layer):
@@ -33,6 +26,9 @@ class ConvAutoencoderLayer(Layer):
 
     Each stage's filters are the decoder of an ELM auto-encoder on whitened patches of the stage
     below. Both signs of each filter are kept. No labels and no gradients are used.
+
+    In a `StackedClassifier`, the layer above gets the output as maps. If it is another of these, it
+    takes them as they are: `deskew` and `canvas` apply only to pictures.
 
     Parameters
     ----------
@@ -56,6 +52,8 @@ class ConvAutoencoderLayer(Layer):
     filters_ : list of ndarrays of shape (filter_size² × input channels, n_filters)
     thresholds_, scales_ : lists of ndarrays of shape (2, n_filters)
         For the positive and the negative sign.
+    output_shape_ : (height, width, channels)
+        Of the maps, which `transform` flattens.
     """
 
     def __init__(
@@ -110,54 +108,57 @@ class ConvAutoencoderLayer(Layer):
                     check_number(name, value, zero=name == "threshold")
                 else:
                     check_count(name, value)
-        for size, side in zip(self.filter_size, (min(self.canvas), *self.grid), strict=False):
+        self._check_sides((min(self.canvas), *self.grid))
+
+    def _check_sides(self, sides: Iterable[int]) -> None:
+        for size, side in zip(self.filter_size, sides, strict=False):
             if size > side:
                 raise ValueError(f"a filter_size of {size} does not fit in a map of side {side}")
 
-    def learn(self, lesson: Lesson) -> None:
-        rng = generator(self.random_state)
-        self.n_features_in_, self.n_features_out_ = (
-            lesson.X.width,
-            self.output_width(lesson.X.width),
-        )
-        self.image_shape_: Shape | None = required_shape(lesson.image_shape, lesson.X.width)
+    def learn_steps(self, examples: Examples, rng: np.random.Generator) -> Iterable[Step]:
+        self.image_shape_ = shape = required_shape(examples.image_shape, examples.X.width)
         self.positions_ = pixel_positions((self.grid[-1], self.grid[-1], 2 * self.n_filters[-1]))
-        self.filters_: list[np.ndarray] = []
-        self.thresholds_: list[np.ndarray] = []
-        self.scales_: list[np.ndarray] = []
+        X = examples.sample(self.learning_rows, rng).X
+        if examples.are_maps:
+            self._check_sides([min(shape[:2])])
+            latest: list[Step] = [AsMaps(shape), *[_in_bytes(X)] * (self.precision == "int8")]
+        else:
+            latest = picture_steps(shape, self.canvas, self.deskew, self.precision)
+        steps = list(latest)
         with borrowed_threads():
-            maps = self._prepared(lesson.sample(self.learning_rows, rng).X)
             for stage in range(len(self.n_filters)):
-                maps = self._learn_stage(stage, maps, rng)
+                X = in_chunks(partial(through, latest, dtype=float_type(self.precision)), X)
+                latest = self._learn_stage(stage, X, not (stage or examples.are_maps), rng)
+                steps += latest
+        return [*steps, Multiply(1 / TOP_CODE)]
 
-    def _learn_stage(self, stage: int, maps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        dtype = float_type(self.precision)
-        sample = patches(maps, self.filter_size[stage])
+    def _learn_stage(
+        self, stage: int, X: Scaled, are_pictures: bool, rng: np.random.Generator
+    ) -> list[Step]:
+        dtype, size = float_type(self.precision), self.filter_size[stage]
+        in_integers = self.precision == "int8"
+        sample = patches(X.codes if in_integers else X.values(dtype), size)
         sample = sample[rng.permutation(len(sample))[:_LEARNING_PATCHES]].astype(dtype)
-        filters = self._learn_filters(stage, sample, rng).astype(dtype)
-        if self.precision == "int8":
-            filters = round_weights(filters)[0].astype(dtype)
-        responses = sample @ filters
+        centred = sample - sample.mean(axis=0)
+        if are_pictures:  # their filters ignore a patch's brightness
+            centred -= centred.mean(axis=1, keepdims=True)
+        filters = self._learn_filters(stage, centred, rng).astype(dtype)
+        convolve = Convolve(round_weights(filters)[0] if in_integers else filters, size)
+        responses = sample @ convolve.filters
         mean, spread = responses.mean(axis=0), responses.std(axis=0)
         spread[spread == 0] = 1
-        margin = self.threshold[stage] * spread
-        self.filters_.append(filters)
-        self.thresholds_.append(np.stack([mean + margin, mean - margin]).astype(dtype))
-        self.scales_.append(np.stack([1 / spread, -1 / spread]))
+        margin, signs = self.threshold[stage] * spread, np.array([[1], [-1]], dtype)
+        pool = Pool(mean + signs * margin, signs / spread, self.grid[stage], self.pool_width)
         # Stretch the pooled values over the codes that the next product can take.
-        pooled = np.concatenate(
-            [self._pooled(stage, maps[part]) for part in slices(len(maps), _CHUNK_IMAGES)]
-        )
-        stretch = self._top(stage) / (float(np.quantile(pooled[:64], 0.9999)) or 1)
-        self.scales_[stage] *= stretch**2
-        return self._stored(pooled * stretch, self._top(stage))
+        top = TOP_CODE if stage == len(self.n_filters) - 1 else 255
+        pooled = in_chunks(partial(through, [convolve, pool], dtype=dtype), X[:64])
+        highest = float(np.quantile(pooled.codes, 0.9999))
+        pool = pool._replace(scales=pool.scales * (top / (highest or 1)) ** 2)
+        return [convolve, pool, *rounding_steps(top, self.precision)]
 
     def _learn_filters(
-        self, stage: int, sample: np.ndarray, rng: np.random.Generator
+        self, stage: int, centred: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        centred = sample - sample.mean(axis=0)
-        if stage == 0:  # the first filters ignore a patch's brightness
-            centred -= centred.mean(axis=1, keepdims=True)
         variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
         floor = self.whitening_floor[stage] * variances.mean() or 1
         whiten = axes / np.sqrt(np.maximum(variances, 0) + floor) @ axes.T
@@ -173,53 +174,30 @@ class ConvAutoencoderLayer(Layer):
             threshold=1.5,  # nodes that seldom fire decode to distinct shapes
         )
         rows = np.arange(len(white))
-        return whiten @ autoencoder.weights(Coded(white), rows, self.n_filters[stage], rng)[0]
+        return whiten @ autoencoder.weights(Scaled(white), rows, self.n_filters[stage], rng)[0]
 
-    def _prepared(self, X: Coded) -> np.ndarray:
-        """Images on the canvas, each stretched to 0–255."""
-        assert self.image_shape_ is not None
-        pixels = stretched(X.codes)
-        images = pixels.astype(np.float32, copy=False).reshape(len(X), *self.image_shape_)
-        if images.shape[1:3] != tuple(self.canvas):
-            images = blurred(images, self.canvas, 0.4)
-        return self._stored(deskewed(images) if self.deskew else images, 255)
+    @property
+    def filters_(self) -> list[np.ndarray]:
+        dtype = float_type(self.program_.precision)
+        return [step.filters.astype(dtype) for step in self._steps_of(Convolve)]
 
-    def _top(self, stage: int) -> int:
-        return TOP_CODE if stage == len(self.n_filters) - 1 else 255
+    @property
+    def thresholds_(self) -> list[np.ndarray]:
+        return [step.thresholds for step in self._steps_of(Pool)]
 
-    def _stored(self, values: np.ndarray, top: int) -> np.ndarray:
-        if self.precision != "int8":
-            return values.astype(float_type(self.precision), copy=False)
-        values += 0.5
-        return np.minimum(values, top, out=values).astype(np.uint8)
+    @property
+    def scales_(self) -> list[np.ndarray]:
+        return [step.scales for step in self._steps_of(Pool)]
 
-    def _pooled(self, stage: int, maps: np.ndarray) -> np.ndarray:
-        size, grid = self.filter_size[stage], self.grid[stage]
-        if self.precision == "int8":
-            codes = self.filters_[stage].astype(np.int8)
-            responses = integer_product(patches(maps, size), codes).astype(np.float32)
-        else:
-            responses = patches(maps, size) @ self.filters_[stage]
-        n, height, width = len(maps), maps.shape[1] - size + 1, maps.shape[2] - size + 1
-        lines = responses.reshape(n * height, -1)
-        signs = []
-        for clamp, threshold, scale in zip(
-            (np.maximum, np.minimum), self.thresholds_[stage], self.scales_[stage], strict=True
-        ):
-            # max(z − t, 0) = max(z, t) − t, so the subtraction waits until the map is small.
-            clamped = clamp(lines, np.tile(threshold, width)).reshape(n, height, width, -1)
-            pooled = blurred(clamped, (grid, grid), self.pool_width).reshape(n, -1)
-            pooled -= np.tile(threshold, grid * grid)
-            pooled *= np.tile(scale, grid * grid)
-            signs.append(pooled.reshape(n, grid, grid, -1))
-        both = np.concatenate(signs, axis=3)
-        return np.sqrt(np.abs(both, out=both), out=both)
+    @property
+    def output_shape_(self) -> Shape:
+        last = self._steps_of(Pool)[-1]
+        return last.grid, last.grid, last.scales.size
 
-    def encode_tile(self, X: Coded) -> Coded:
-        images, features = self._prepared(X), []
-        for part in slices(len(X), _CHUNK_IMAGES):
-            maps = images[part]
-            for stage in range(len(self.n_filters)):
-                maps = self._stored(self._pooled(stage, maps), self._top(stage))
-            features.append(maps.reshape(len(maps), -1))
-        return Coded(np.concatenate(features), step=1 / TOP_CODE)
+
+def _in_bytes(X: Scaled) -> Quantise:
+    """Codes stay as they are, whether they come as bytes or as their values."""
+    if X.is_bytes:
+        return Quantise(X.scale, X.offset, 255)
+    values = X.values()
+    return Quantise(float(np.ptp(values)) / 255 or 1.0, float(values.min()), 255)

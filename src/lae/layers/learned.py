@@ -1,17 +1,17 @@
 """Dense layers whose weights come from auto-encoders: plain, by class, or local."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lae.checks import check_count, check_number
-from lae.coded import Coded, Precision, float_type
 from lae.layers import fields
 from lae.layers.autoencode import WHOLE_BYTES, Autoencoder, Fields
-from lae.layers.base import MAX_LEARNING_ROWS, PROBE_ROWS, DenseLayer, Lesson, rows_by_class
-from lae.parallel import filled, parallel_map, slices
-from lae.projection import Scaling
+from lae.layers.dense import DenseLayer
+from lae.layers.examples import MAX_LEARNING_ROWS, PROBE_ROWS, Examples, rows_by_class
+from lae.steps.dense import Scaling
+from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
+from lae.support.checks import check_count, check_number
+from lae.support.parallel import parallel_map, slices
 
 POOLED = -1  # in `node_classes_`: learned from the rows of all classes
 _BLOCK_NODES = 640  # local auto-encoders are solved together in blocks of about this many nodes
@@ -43,15 +43,15 @@ class _AutoencoderLayer(DenseLayer):
         whole = 2 * column * input_width + min(column * self.n_hidden, WHOLE_BYTES)
         return super().memory_needed(n_rows, input_width) + whole
 
-    def _groups(self, lesson: Lesson, pooled: bool) -> list[Block]:
+    def _groups(self, examples: Examples, pooled: bool) -> list[Block]:
         """Share the nodes evenly among the classes, and the pooled block if there is one."""
         groups = {}
         if self.by_class:
-            if lesson.classes is None:
+            if examples.classes is None:
                 raise ValueError(f"{type(self).__name__}(by_class=True) needs class labels")
-            groups = rows_by_class(lesson.classes)
+            groups = rows_by_class(examples.classes)
         if pooled or not self.by_class:
-            groups[POOLED] = np.arange(len(lesson.X))
+            groups[POOLED] = np.arange(len(examples.X))
         counts = fields.share_out(self.n_hidden, np.ones(len(groups)))
         self.node_classes_ = np.repeat(list(groups), counts)
         return [Block(rows, int(n)) for rows, n in zip(groups.values(), counts, strict=True) if n]
@@ -59,16 +59,16 @@ class _AutoencoderLayer(DenseLayer):
     def _autoencode(
         self,
         blocks: list[Block],
-        lesson: Lesson,
+        examples: Examples,
         scaling: Scaling,
         rng: np.random.Generator,
         orthogonal: bool = False,
     ) -> np.ndarray:
-        probe = scaling(lesson.sample(PROBE_ROWS, rng).X, np.float64)
+        probe = scaling.values(examples.sample(PROBE_ROWS, rng).X)
         size = float(np.sqrt(np.square(probe).mean())) or 1.0
-        X, dtype = lesson.X, float_type(self.precision)
+        X, dtype = examples.X, float_type(self.precision)
         if self.literal:  # the paper standardises once, in its first step
-            X = Coded(filled(partial(scaling, dtype=dtype), X))
+            X = in_tiles(lambda tile: Scaled(scaling.values(tile, dtype)), X)
             scaling = Scaling(per_row=False)
         autoencoder = Autoencoder(
             scaling,
@@ -86,11 +86,11 @@ class _AutoencoderLayer(DenseLayer):
             return autoencoder.weights(X, rows, n_nodes, seeds[index], block_fields, inside)
 
         # Class blocks run side by side. A block of all rows is parallel within itself.
-        n_small = sum(len(block.rows) < len(lesson.X) for block in blocks)
+        n_small = sum(len(block.rows) < len(examples.X) for block in blocks)
         results = parallel_map(solve, range(n_small))
         results += map(solve, range(n_small, len(blocks)))
         self.ae_ridge_ = float(np.mean([ridge for _, ridge in results]))
-        W = np.empty((lesson.X.width, self.n_hidden), dtype)
+        W = np.empty((examples.X.width, self.n_hidden), dtype)
         return np.concatenate([weights for weights, _ in results], axis=1, out=W)
 
 
@@ -162,9 +162,11 @@ class AutoencoderLayer(_AutoencoderLayer):
         encoder = 2 * DenseLayer.memory_needed(self, n_rows, input_width)
         return super().memory_needed(n_rows, input_width) + encoder + gram
 
-    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
-        blocks = self._groups(lesson, self.pooled_block)
-        return self._autoencode(blocks, lesson, scaling, rng, self.orthogonal)
+    def directions(
+        self, examples: Examples, scaling: Scaling, rng: np.random.Generator
+    ) -> np.ndarray:
+        blocks = self._groups(examples, self.pooled_block)
+        return self._autoencode(blocks, examples, scaling, rng, self.orthogonal)
 
 
 class LocalAutoencoderLayer(_AutoencoderLayer):
@@ -235,10 +237,12 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         if self.n_fields is not None:
             check_count("n_fields", self.n_fields)
 
-    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
-        positions = lesson.column_positions()
+    def directions(
+        self, examples: Examples, scaling: Scaling, rng: np.random.Generator
+    ) -> np.ndarray:
+        positions = examples.column_positions()
         blocks, node_rectangles = [], []
-        for rows, n_nodes, *_ in self._groups(lesson, pooled=False):
+        for rows, n_nodes, *_ in self._groups(examples, pooled=False):
             n_fields = self.n_fields or -(-n_nodes // self.nodes_per_field)
             rectangles = fields.draw_rectangles(rng, n_fields, self.field_area)
             counts = fields.share_out(n_nodes, fields.areas(rectangles))
@@ -257,4 +261,4 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
                     blocks.append(Block(rows, len(of_node), Fields(of_node, columns)))
         self.rectangles_ = np.concatenate(node_rectangles)
         self.positions_ = fields.centres(self.rectangles_)
-        return self._autoencode(blocks, lesson, scaling, rng)
+        return self._autoencode(blocks, examples, scaling, rng)

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from lae.coded import Precision, float_type
 from lae.layers import fields
-from lae.layers.base import DenseLayer, Lesson
-from lae.projection import Scaling
+from lae.layers.dense import DenseLayer
+from lae.layers.examples import Examples
+from lae.steps.dense import Scaling
+from lae.steps.scaled import Precision, float_type
 
 
 class PatchLayer(DenseLayer):
@@ -46,9 +47,11 @@ class PatchLayer(DenseLayer):
         super().check_settings()
         fields.check_area(self.field_area)
 
-    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
+    def directions(
+        self, examples: Examples, scaling: Scaling, rng: np.random.Generator
+    ) -> np.ndarray:
         self.rectangles_ = fields.draw_rectangles(rng, self.n_hidden, self.field_area)
         self.positions_ = fields.centres(self.rectangles_)
-        images = lesson.X[rng.integers(len(lesson.X), size=self.n_hidden)]
-        inside = fields.columns_inside(self.rectangles_, lesson.column_positions())
-        return np.multiply(scaling(images, float_type(self.precision)).T, inside, order="C")
+        images = examples.X[rng.integers(len(examples.X), size=self.n_hidden)]
+        inside = fields.columns_inside(self.rectangles_, examples.column_positions())
+        return np.multiply(scaling.values(images, float_type(self.precision)).T, inside, order="C")

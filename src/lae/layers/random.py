@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from lae.coded import Precision, float_type
-from lae.layers.base import MAX_LEARNING_ROWS, PROBE_ROWS, DenseLayer, Lesson
-from lae.projection import Scaling
+from lae.layers.dense import DenseLayer
+from lae.layers.examples import MAX_LEARNING_ROWS, PROBE_ROWS, Examples
+from lae.steps.dense import Scaling
+from lae.steps.scaled import Precision, float_type
 
 
 def random_weights(
@@ -59,12 +60,14 @@ class RandomLayer(DenseLayer):
     def learns_from_data(self) -> bool:
         return self.scaling != "image"
 
-    def directions(self, lesson: Lesson, scaling: Scaling, rng: np.random.Generator) -> np.ndarray:
-        return random_weights(rng, lesson.X.width, self.n_hidden, self.precision, self.literal)
+    def directions(
+        self, examples: Examples, scaling: Scaling, rng: np.random.Generator
+    ) -> np.ndarray:
+        return random_weights(rng, examples.X.width, self.n_hidden, self.precision, self.literal)
 
     def _unit_factors(
-        self, W: np.ndarray, lesson: Lesson, scaling: Scaling, rng: np.random.Generator
+        self, W: np.ndarray, examples: Examples, scaling: Scaling, rng: np.random.Generator
     ) -> np.ndarray | float:
         if self.scaling in ("image", "columns"):  # inputs of unit size, by construction
             return 1.0
-        return super()._unit_factors(W, lesson, scaling, rng)
+        return super()._unit_factors(W, examples, scaling, rng)

@@ -1,24 +1,23 @@
 """The layer for tables: random nodes on evened columns, beside the columns themselves."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from lae.activations import ACTIVATIONS
-from lae.checks import check_choice, check_count, check_number
-from lae.coded import Coded, Precision, float_type
-from lae.keys import row_keys
-from lae.layers.base import Layer, Lesson, generator
-from lae.layers.columns import Evening, Standard
-from lae.projection import Projection, Scaling
+from lae.layers.base import Layer
+from lae.layers.examples import Examples
+from lae.steps.columns import Beside, Evening, Standard, bounded, direct_branches, node_branches
+from lae.steps.dense import ACTIVATIONS, Affine
+from lae.steps.program import Step
+from lae.steps.scaled import Precision, Scaled, float_type
+from lae.support.checks import check_choice, check_count, check_number
+from lae.support.keys import row_keys
 
 _NODES = (500, 1000)  # by default a fifth of the distinct rows, within these
 _SCALING_CELLS = 2_000_000  # the scales are learned from about this many, and 2000 rows at least
 _GAIN_SPREAD = 1.5  # the nodes' gains lie within this factor of `gain`
 _NARROW_SHARE = 0.3  # of the nodes see one to three columns, at twice the gain
-_PLAIN_EVERY = 4  # one node in this many sees the columns merely standardised
-_HUGE = 1e140  # its square is finite
 _DIRECT_SHARE = 0.25  # the direct columns' total variance, relative to the nodes'
 _LIKENESS = 0.97  # an evened column that correlates less with its original is passed on too
 MAX_DIRECT = 4096  # a table with more columns and more rows than this has no direct columns
@@ -78,29 +77,32 @@ class TableLayer(Layer):
     def memory_needed(self, n_rows: int, input_width: int) -> float:
         return 32.0 * input_width * (self.n_hidden or _NODES[0])
 
-    def learn(self, lesson: Lesson) -> None:
-        rng, width = generator(self.random_state), lesson.X.width
-        distinct = np.unique(row_keys(lesson.X.codes), return_index=True)[1]
-        X = lesson.X[distinct[: max(_SCALING_CELLS // width, 2000)]].values().clip(-_HUGE, _HUGE)
-        evening, standard = Evening.learn(X), Standard.learn(X)
-        evened, plain = evening(X), standard(X)
-        self.evening_, self.standard_ = np.array(evening), np.array(standard)
-        self._draw_nodes(evened, self.n_hidden or int(np.clip(len(distinct) // 5, *_NODES)), rng)
-        self.prepare()
-        # Measured on ideal columns, so that it owes nothing to a sample or to their order.
-        ideal = rng.standard_normal((128, 1)) * np.linalg.norm(self.W_, axis=0) + self.b_
-        activation = ACTIVATIONS[self.activation]
-        variance = float(activation.in_place(ideal.astype(np.float32)).var(axis=0).sum())
-        varying = np.isfinite(evening.scale)
-        self.also_evened_ = np.flatnonzero(varying & ((evened * plain).mean(axis=0) < _LIKENESS))
-        too_many = min(width, len(distinct)) > MAX_DIRECT
+    def learn_steps(self, examples: Examples, rng: np.random.Generator) -> Iterable[Step]:
+        width = examples.X.width
+        distinct = np.unique(row_keys(examples.X.codes), return_index=True)[1]
+        X = bounded(examples.X[distinct[: max(_SCALING_CELLS // width, 2000)]])
+        views = Evening.learn(X), Standard.learn(X)
+        evened, plain = (view(Scaled(X), np.float64).codes for view in views)
+        n_nodes = self.n_hidden or int(np.clip(len(distinct) // 5, *_NODES))
+        W, b = self._drawn_nodes(evened, n_nodes, rng)
+        branches = node_branches(views, W, b, self.activation, self.precision)
+        activation, self.n_direct_ = ACTIVATIONS[self.activation], 0
         in_integers = self.precision == "int8" and activation.bounds
-        self.n_direct_ = 0 if in_integers or too_many else width + len(self.also_evened_)
-        self.direct_size_ = (_DIRECT_SHARE * variance / max(varying.sum(), 1)) ** 0.5
-        self.n_features_in_, self.n_features_out_ = width, len(self.b_) + self.n_direct_
-        self.positions_ = None
+        if not in_integers and min(width, len(distinct)) <= MAX_DIRECT:
+            # Measured on ideal columns, so that it owes nothing to a sample or to their order.
+            ideal = rng.standard_normal((128, 1)) * np.linalg.norm(W, axis=0) + b
+            variance = float(activation.function(ideal.astype(np.float32)).var(axis=0).sum())
+            varying = np.isfinite(views[0].scale)
+            unlike = np.flatnonzero(varying & ((evened * plain).mean(axis=0) < _LIKENESS))
+            size = float(_DIRECT_SHARE * variance / max(varying.sum(), 1)) ** 0.5
+            branches += direct_branches(views, unlike, size)
+            self.n_direct_ = width + len(unlike)
+        self.n_features_out_ = n_nodes + self.n_direct_
+        return [Beside((*branches,))]
 
-    def _draw_nodes(self, evened: np.ndarray, n_nodes: int, rng: np.random.Generator) -> None:
+    def _drawn_nodes(
+        self, evened: np.ndarray, n_nodes: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
         columns = _in_own_order(evened)
         W = rng.standard_normal((len(columns), n_nodes))
         gains = self.gain * _GAIN_SPREAD ** rng.uniform(-1, 1, n_nodes)
@@ -113,33 +115,23 @@ class TableLayer(Layer):
             W[:, :n_narrow] *= seen
             gains[:n_narrow] *= 2
             W *= gains / np.linalg.norm(W, axis=0)
-        self.W_ = np.zeros((evened.shape[1], n_nodes), float_type(self.precision))
-        self.W_[columns] = W
+        weights = np.zeros((evened.shape[1], n_nodes), float_type(self.precision))
+        weights[columns] = W
         reach = np.pi if self.activation == "sine" else 1.5 * gains
-        self.b_ = (reach * rng.uniform(-1, 1, n_nodes)).astype(self.W_.dtype)
+        return weights, (reach * rng.uniform(-1, 1, n_nodes)).astype(weights.dtype)
 
-    def prepare(self) -> None:
-        # A scale of 1 keeps the columns out of the arithmetic for pixels.
-        scaling, n_plain = Scaling(False, scale=np.ones(len(self.W_))), len(self.b_) // _PLAIN_EVERY
-        self._projections = [
-            Projection(
-                scaling, self.W_[:, nodes].copy(), self.b_[nodes], self.activation, self.precision
-            )
-            for nodes in (slice(len(self.b_) - n_plain), slice(len(self.b_) - n_plain, None))
-            if len(self.b_[nodes])
-        ]
+    @property
+    def _nodes(self) -> list[Affine]:
+        (beside,) = self._steps_of(Beside)
+        return [step for steps in beside.branches for step in steps if isinstance(step, Affine)]
 
-    def encode_tile(self, X: Coded) -> Coded:
-        values, standard = X.values().clip(-_HUGE, _HUGE), Standard(*self.standard_)
-        views = Evening(*self.evening_)(values), standard(values)
-        parts = [
-            project(Coded(view)) for project, view in zip(self._projections, views, strict=False)
-        ]
-        columns = [part.codes for part in parts]
-        if self.n_direct_:
-            direct = standard.with_new_changes(values), views[0][:, self.also_evened_]
-            columns += [self.direct_size_ * each for each in direct]
-        return replace(parts[0], codes=np.hstack(columns, dtype=columns[0].dtype))
+    @property
+    def W_(self) -> np.ndarray:
+        return np.hstack([each.weights for each in self._nodes])
+
+    @property
+    def b_(self) -> np.ndarray:
+        return np.concatenate([each.bias for each in self._nodes])
 
 
 def _in_own_order(evened: np.ndarray) -> np.ndarray:

@@ -6,27 +6,27 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
-from lae.activations import sigmoid
-from lae.checks import check_choice, check_count, check_memory, check_number
-from lae.coded import Coded, Precision, float_type
-from lae.images import fitted_rows, training_rows
-from lae.layers.base import generator
-from lae.parallel import parallel_map, slices
+from lae.backends.operations import sigmoid
 from lae.selftaught.cost import SparseCost
 from lae.selftaught.lbfgs import LBFGS
-from lae.state import all_or_nothing, from_snapshot
+from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
+from lae.storage.state import Stored
+from lae.support.checks import check_choice, check_count, check_memory, check_number
+from lae.support.images import fitted_rows, training_rows
+from lae.support.seeds import generator
+from lae.support.snapshots import all_or_nothing, from_snapshot
 
 # Early steps need only a rough gradient: (rows, share of the iterations) before all rows are used.
 _WARM_UP = [(2048, 0.1), (8192, 0.08)]
 _PATIENCE = 5
 
 
-class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     """A sigmoid auto-encoder with weight decay and a sparsity penalty. Defaults are the report's.
 
     It minimises (1/2n)·Σ‖x̂ − x‖² + (λ/2)(‖W₁‖² + ‖W₂‖²) + β·Σⱼ KL(ρ ‖ ρ̂ⱼ) by L-BFGS.
@@ -93,7 +93,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         rng, dtype = generator(self.random_state), float_type(self.precision)
         needed = np.dtype(dtype).itemsize * self.n_hidden * (len(pixels) + 120.0 * pixels.width)
         check_memory(needed, f"a sparse auto-encoder of {self.n_hidden:,} nodes")
-        mean = (pixels.codes.mean(axis=0, dtype=np.float64) * pixels.step + pixels.offset).astype(
+        mean = (pixels.codes.mean(axis=0, dtype=np.float64) * pixels.scale + pixels.offset).astype(
             dtype
         )
         cost = SparseCost(
@@ -140,7 +140,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         if not 0 < self.sparsity < 1:
             raise ValueError(f"sparsity must lie between 0 and 1; got {self.sparsity!r}")
 
-    def _pixels(self, X: np.ndarray) -> Coded:
+    def _pixels(self, X: np.ndarray) -> Scaled:
         """X with the scaling that takes it to [0, 1]."""
         black, white = self.pixel_range or (0, 255 if X.dtype == np.uint8 else 1)
         low, high, slack = float(X.min()), float(X.max()), 1e-6 * (white - black)
@@ -150,7 +150,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                 + f"pixels must lie in [{black:g}, {white:g}], but they range from {low:g} to "
                 f"{high:g}: scale them, or state pixel_range"
             )
-        return Coded(X, step=1 / (white - black), offset=-black / (white - black))
+        return Scaled(X, scale=1 / (white - black), offset=-black / (white - black))
 
     @from_snapshot
     def transform(self, X: Any) -> np.ndarray:
@@ -168,7 +168,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                 f"X has {H.shape[1]} columns, but there are {len(self.b_)} hidden nodes"
             )
         black, white = self.pixel_range or (0, 1)
-        return black + (white - black) * _layer(Coded(H), self.decoder_W_, self.decoder_b_)
+        return black + (white - black) * _layer(Scaled(H), self.decoder_W_, self.decoder_b_)
 
     @property
     def _n_features_out(self) -> int:
@@ -181,11 +181,5 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         return tags
 
 
-def _layer(X: Coded, W: np.ndarray, b: np.ndarray) -> np.ndarray:
-    result = np.empty((len(X), len(b)), W.dtype)
-
-    def fill(tile: slice) -> None:
-        result[tile] = sigmoid(X[tile].values(W.dtype.type) @ W + b)
-
-    parallel_map(fill, slices(len(X), 1024))
-    return result
+def _layer(X: Scaled, W: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return in_tiles(lambda tile: Scaled(sigmoid(tile.values(W.dtype.type) @ W + b)), X).codes

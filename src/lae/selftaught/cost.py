@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import logit
 from sklearn.utils.extmath import randomized_svd
 
-from lae.activations import sigmoid
-from lae.coded import Coded
-from lae.parallel import parallel_map, slices
+from lae.backends.operations import sigmoid
+from lae.steps.scaled import Scaled
+from lae.support.parallel import parallel_map, slices
 
 _TILE_ROWS = 256
 _MAX_SHARDS = 8  # each sums its own gradient; a fixed number keeps the sum free of the thread count
@@ -45,7 +45,7 @@ class SparseCost:
         biases = logit(np.r_[np.full(k, self.sparsity), np.clip(self.mean, 1e-3, 1 - 1e-3)])
         return np.r_[weights, biases].astype(self.mean.dtype)
 
-    def __call__(self, X: Coded, theta: np.ndarray) -> tuple[float, np.ndarray]:
+    def __call__(self, X: Scaled, theta: np.ndarray) -> tuple[float, np.ndarray]:
         """The cost and its gradient. Only the activations are held for all rows."""
         W1, W2, b1, b2 = self.weights(theta)
         n, rho, dtype = len(X), self.sparsity, theta.dtype.type
@@ -55,7 +55,7 @@ class SparseCost:
         def encode(tile: slice) -> np.ndarray:
             z = np.matmul(X[tile].values(dtype), W1, out=H[tile])
             z += b1
-            return sigmoid(z).sum(axis=0, dtype=np.float64)
+            return sigmoid(z, z).sum(axis=0, dtype=np.float64)
 
         rho_hat = np.clip(np.sum(parallel_map(encode, tiles), axis=0) / n, 1e-12, 1 - 1e-12)
         divergence = rho * np.log(rho / rho_hat) + (1 - rho) * np.log((1 - rho) / (1 - rho_hat))
@@ -68,7 +68,7 @@ class SparseCost:
                 x, h = X[tile].values(dtype), H[tile]
                 output = h @ W2
                 output += b2
-                delta2 = sigmoid(output) - x
+                delta2 = sigmoid(output, output) - x
                 squares += np.vecdot(delta2, delta2).sum(dtype=np.float64)
                 delta2 *= output
                 delta2 *= np.subtract(1, output, out=output)

@@ -5,20 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lae.checks import check_count, check_number
-from lae.images import fitted_rows, training_rows
-from lae.labels import decision_values, row_weights
-from lae.parallel import borrowed_threads
-from lae.state import all_or_nothing, from_snapshot
+from lae.storage.state import Stored
+from lae.support.checks import check_count, check_number
+from lae.support.images import fitted_rows, training_rows
+from lae.support.labels import decision_values, row_weights
+from lae.support.parallel import borrowed_threads
+from lae.support.snapshots import all_or_nothing, from_snapshot
 
 
-class SoftmaxRegression(ClassifierMixin, BaseEstimator):
+class SoftmaxRegression(ClassifierMixin, Stored):
     """Minimises mean cross-entropy + (λ/2)‖θ‖², with no intercept. Defaults are the report's.
 
     Parameters

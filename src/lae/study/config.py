@@ -9,9 +9,9 @@ import yaml
 
 import lae
 from lae.catalog import DATASETS, MODELS, PAPER_MODELS
-from lae.checks import check_choice
 from lae.study import folders
 from lae.study.plan import SETTINGS_KEYS, model_variants
+from lae.support.checks import check_choice
 
 # These change no result of the default target: they say where it runs, or serve other targets.
 LOCAL_KEYS = (

@@ -13,9 +13,9 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 import lae
-from lae.parallel import thread_count
 from lae.study.machine import machine
 from lae.study.records import Part
+from lae.support.parallel import thread_count
 
 _WEIGHTS_KEPT = 12
 _MOST_REPEATS, _REPEAT_SECONDS = 3, 4  # a timing is repeated until it reaches either

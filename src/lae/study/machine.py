@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from lae.integer import has_integer_kernel
+from lae.backends.integer import has_integer_kernel
 
 _PACKAGES = ("lae", "numpy", "scipy", "scikit-learn", "onnxruntime")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lae.atomic import atomic_path
 from lae.study.names import FEATURES
 from lae.study.records import Part
+from lae.support.atomic import atomic_path
 
 
 def write(path: str | Path, fits: pd.DataFrame, test: Part, self_taught: pd.DataFrame) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lae.atomic import write_arrays
+from lae.support.atomic import write_arrays
 
 Part = tuple[np.ndarray, np.ndarray]  # images and labels
 

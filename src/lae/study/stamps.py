@@ -17,23 +17,23 @@ from pathlib import Path
 from typing import Any
 
 import lae
-from lae.atomic import write_text
 from lae.catalog import MODELS
 from lae.data.walk import files_under
+from lae.support.atomic import write_text
 
 PACKAGE = Path(lae.__file__).parent
 
 # The modules of each stage. Any file that is not listed counts as part of the ELM algorithms, so
 # a new module can cause a needless rerun but never a stale result. The exception is a layer
-# that `lae.layers` does not import: it counts only for the models that name it.
+# that the package does not import: it counts only for the models that name it.
 _STAGES = {
     "data": ["data/*.py"],
     "self_taught": ["selftaught/*.py", "study/self_taught.py"],
     "tuning": ["study/tuning.py"],
     "sensitivity": ["study/sensitivity.py"],
-    "plots": ["plots/*.py"],
+    "plots": ["study/plots/*.py"],
     "tables": [
-        "export.py",
+        "study/table_text.py",
         *(f"study/{name}.py" for name in ("names", "results", "tables", "predictions")),
         *(f"study/{name}.py" for name in ("claims", "checks", "crossover", "evidence")),
         *(f"study/{name}.py" for name in ("intervals", "verdicts", "published", "plan")),
@@ -42,7 +42,9 @@ _STAGES = {
     # The stamps hold what these give: a model's settings, and the config's values.
     "none": [
         "cli/*.py",
-        "startup.py",
+        "export.py",
+        "migrations.py",
+        "support/startup.py",
         "catalog.py",
         "tuned.json",
         "paper.json",
@@ -50,10 +52,13 @@ _STAGES = {
         "study/folders.py",
         "study/stamps.py",
         "study/logs.py",
+        "study/resources.py",
         "study/variants.py",
     ],
 }
-_ALSO = {"data": ["images.py", "looks.py", "study/records.py"]}  # which the algorithms use too
+_ALSO = {
+    "data": ["support/images.py", "support/looks.py", "study/records.py"]
+}  # which the algorithms use too
 _LIBRARIES = {
     "algorithms": ["numpy", "scipy", "scikit-learn", "onnxruntime"],
     "plots": ["matplotlib"],
@@ -106,8 +111,8 @@ def code(*stages: str) -> dict[str, Any]:
     described = {}
     for stage in stages:
         if stage == "algorithms":
-            files = _files(["**/*.py", "**/*.onnx"]).difference(*map(_files, _STAGES.values()))
-            files -= _files(["layers/**/*.py"]) - _layer_files("lae.layers")
+            files = _files(["**/*.py"]).difference(*map(_files, _STAGES.values()))
+            files -= _files(["layers/**/*.py"]) - _layer_files("lae.layers", "lae.layers.stack")
         else:
             files = _files(_STAGES[stage] + _ALSO.get(stage, []))
         described[stage] = _checksum(files)

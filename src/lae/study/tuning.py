@@ -11,9 +11,10 @@ from sklearn.metrics import log_loss
 
 import lae
 from lae.catalog import MODELS
-from lae.coded import Coded
-from lae.layers.base import MAX_LEARNING_ROWS
-from lae.readout import Readout
+from lae.layers.examples import MAX_LEARNING_ROWS
+from lae.ridge.readout import Rule, solve
+from lae.ridge.sums import Sums
+from lae.steps.scaled import Scaled
 from lae.study.records import Part
 
 Ladder = tuple[list[Any], int]
@@ -186,16 +187,16 @@ def tune(
     return {"chosen": {"noise": NOISES[int(excess.argmin())], "layers": best}, "trials": tried}
 
 
-def _hidden_and_readout(model: lae.ImageClassifier, X: np.ndarray) -> tuple[Coded, Readout]:
+def _hidden_and_sums(model: lae.ImageClassifier, X: np.ndarray) -> tuple[Scaled, Sums]:
     """What it takes to try several ridges on one fit."""
-    assert model._training.readout is not None
-    return model._hidden(X.reshape(len(X), -1)), model._training.readout
+    assert model._training.sums is not None
+    return model._hidden(X.reshape(len(X), -1)), model._training.sums
 
 
 def _errors_by_noise(model: lae.ImageClassifier, X: np.ndarray, y: np.ndarray) -> list[float]:
-    H, readout = _hidden_and_readout(model, X)
-    outputs = (readout.solve("auto", None, noise, fit_intercept=True) for noise in NOISES)
-    predictions = (each.scores(H).argmax(axis=1) for each in outputs)
+    H, sums = _hidden_and_sums(model, X)
+    readouts = (solve(sums, Rule("auto", None, True, noise, classify=True)) for noise in NOISES)
+    predictions = (each.scores(H).argmax(axis=1) for each in readouts)
     return [float(np.mean(model.classes_[predicted] != y)) for predicted in predictions]
 
 
@@ -224,11 +225,11 @@ def _paper_trials(
         model = lae.make_model(
             name, preset="paper", n_hidden=n_hidden, layer_params=layers, random_state=0
         ).fit(*train)
-        H, readout = _hidden_and_readout(model, held[0])
+        H, sums = _hidden_and_sums(model, held[0])
         losses = {}
         for ridge in ABSOLUTE_RIDGES:
-            output = readout.solve("auto", 1 / ridge, 0, fit_intercept=False)
-            probabilities = softmax(output.scores(H) / output.temperature, axis=1)
+            readout = solve(sums, Rule("auto", 1 / ridge, False, 0, classify=True))
+            probabilities = softmax(readout.scores(H) / readout.temperature, axis=1)
             losses[ridge] = log_loss(held[1], probabilities, labels=model.classes_)
         # Small ridges all but tie, and the largest of those is the safest on other rows.
         least = min(losses.values())

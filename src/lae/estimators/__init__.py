@@ -1,0 +1,1 @@
+"""The ELM estimators: layers and a readout behind scikit-learn's interface."""

@@ -1,0 +1,1 @@
+"""Ridge regression, for the readout and the auto-encoders: sums, solver and choice of ridge."""

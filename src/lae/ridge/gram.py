@@ -1,0 +1,216 @@
+"""The one Gram accumulator: everything that a ridge regression needs to know of its rows."""
+
+import copy
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from lae.backends.integer import gram_factors, quickest_product
+from lae.backends.operations import MAX_TERMS
+from lae.steps.scaled import Scaled
+from lae.storage.encoding import stored
+from lae.support.parallel import parallel_map, slices
+
+BATCH_ROWS = 4096
+
+
+@stored
+@dataclass(frozen=True)
+class Rows:
+    """Hidden activations H with their targets T and optional weights.
+
+    T in int8 (one-hot labels) joins the integer product of 7-bit codes.
+    """
+
+    H: Scaled
+    T: np.ndarray
+    weights: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.H)
+
+    def __getitem__(self, index: slice | np.ndarray) -> Self:
+        weights = None if self.weights is None else self.weights[index]
+        return type(self)(self.H[index], self.T[index], weights)
+
+    @property
+    def in_integers(self) -> bool:
+        """Whether HᵀH is an integer product."""
+        return self.H.in_seven_bits and self.weights is None
+
+    def weights_or_ones(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+
+def join(parts: list[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    weighted = any(part.weights is not None for part in parts)
+    return Rows(
+        replace(parts[0].H, codes=np.concatenate([part.H.codes for part in parts])),
+        np.concatenate([part.T for part in parts]),
+        np.concatenate([part.weights_or_ones() for part in parts]) if weighted else None,
+    )
+
+
+@stored
+@dataclass(eq=False)
+class Gram:
+    """Running sums of HᵀH, HᵀT, H, T and T².
+
+    Only the upper triangle is kept, as column panels. They are int32 until that could overflow,
+    and then float64, which holds integer sums exactly too.
+    With unweighted 7-bit codes they are the same bits for any batching, row order or thread count.
+    With `products_only` the sums of H, T and T² stay zero, which is enough without an intercept.
+    """
+
+    scale: float  # of the codes of H, as is the offset
+    offset: float
+    # Floats are summed about a point near their mean, so that centring cancels few digits.
+    h_origin: np.ndarray
+    t_origin: np.ndarray
+    panels: list[np.ndarray]
+    cross: np.ndarray
+    h_sum: np.ndarray
+    t_sum: np.ndarray
+    t_squares: np.ndarray
+    weight: float = 0.0
+    products_only: bool = False
+
+    @classmethod
+    def empty(cls, first: Rows, products_only: bool = False) -> Self:
+        """Zeros, for rows like these."""
+        H, n_hidden, n_targets = first.H, first.H.width, first.T.shape[1]
+        # BLAS packs both factors for each block, which float64 needs wider blocks to repay.
+        wider = H.codes.dtype == np.float64 and n_hidden > 1500
+        columns = slices(n_hidden, (128 if n_hidden <= 2560 else 256) * (2 if wider else 1))
+        return cls(
+            H.scale,
+            H.offset,
+            _origin(H.codes, () if products_only else (np.float32, np.float64)),
+            _origin(first.T, () if products_only else (np.float64,)),  # float32 comes standardised
+            [np.zeros((part.stop, part.stop - part.start), np.int32) for part in columns],
+            cross=np.zeros((n_hidden, n_targets)),
+            h_sum=np.zeros(n_hidden),
+            t_sum=np.zeros(n_targets),
+            t_squares=np.zeros(n_targets),
+            products_only=products_only,
+        )
+
+    @property
+    def dtype(self) -> type[np.floating]:
+        return np.float64 if self.h_origin.dtype == np.float64 else np.float32
+
+    @property
+    def columns(self) -> list[slice]:
+        return slices(len(self.cross), self.panels[0].shape[1])
+
+    def add(self, rows: Rows) -> None:
+        for batch in slices(len(rows), 2 * BATCH_ROWS):
+            self._add_batch(rows[batch])
+
+    def _add_batch(self, rows: Rows) -> None:
+        weights, in_integers = rows.weights_or_ones(), rows.in_integers
+        if not in_integers or self.weight + len(rows) > MAX_TERMS:
+            for index, panel in enumerate(self.panels):  # one by one, to hold no second copy
+                self.panels[index] = panel.astype(np.float64, copy=False)
+        T = rows.T - self.t_origin if self.t_origin.any() else rows.T
+        if not (in_integers and T.dtype == np.int8):
+            T = T.astype(self.dtype, copy=False)
+        # A column of ones sums H.
+        right = T if self.products_only else np.column_stack([T, np.ones(len(T), T.dtype)])
+        columns = self.columns
+        lefts, rights = zip(*parallel_map(partial(self._factors, rows), columns), strict=True)
+
+        def accumulate(total: np.ndarray, amount: np.ndarray) -> None:
+            np.add(total, amount, out=total)
+
+        def add_block(i: int, j: int) -> None:  # small enough for its sums to stay in cache
+            multiply = quickest_product if in_integers else np.matmul
+            accumulate(self.panels[j][columns[i]], multiply(lefts[i], rights[j]))
+
+        def add_cross(i: int) -> None:
+            if T.dtype == np.int8:
+                sums = quickest_product(lefts[i], right)
+            else:
+                sums = np.matmul(lefts[i], right, dtype=self.dtype)
+            accumulate(self.cross[columns[i]], sums[:, : T.shape[1]])
+            accumulate(self.h_sum[columns[i]], sums[:, T.shape[1] :].sum(axis=1))
+
+        def add_targets() -> None:
+            targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]
+            accumulate(self.t_sum[None], np.matmul(share, targets))
+            accumulate(self.t_squares[None], np.matmul(share, np.square(targets)))
+
+        indices = range(len(columns))
+        tasks: list[Callable[[], None]] = [
+            *([] if self.products_only else [add_targets]),
+            *(partial(add_block, i, j) for j in indices for i in range(j + 1)),
+            *(partial(add_cross, i) for i in indices),
+        ]
+        parallel_map(lambda task: task(), tasks)
+        self.weight += float(weights.sum())
+
+    def _factors(self, rows: Rows, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Hᵀ with the rows' weights, and H, for some of the nodes."""
+        H = rows.H.codes[:, columns]
+        if rows.in_integers:
+            return gram_factors(H)
+        H = np.subtract(H, self.h_origin[columns], dtype=self.dtype)
+        return H.T if rows.weights is None else H.T * rows.weights.astype(self.dtype), H
+
+
+def _origin(values: np.ndarray, float_types: tuple[type, ...]) -> np.ndarray:
+    if values.dtype in float_types:
+        return values[:256].mean(axis=0)
+    return np.zeros(values.shape[1], values.dtype)
+
+
+class RowStream:
+    """Takes rows in batches of any size. Holds them while N < K, and only their sums after.
+
+    It may go on from earlier sums and rows, which it leaves as they are.
+    """
+
+    def __init__(
+        self, gram: Gram | None = None, held: Iterable[Rows] = (), products_only: bool = False
+    ) -> None:
+        self.gram, self.held, self.products_only = gram, list(held), products_only
+        self._earlier, self._n_held = gram, sum(map(len, self.held))
+
+    def add(self, rows: Rows) -> None:
+        self.held.append(rows)
+        self._n_held += len(rows)
+        # Each addition walks the whole K × K sum, so small batches are gathered first.
+        if self._n_held >= max(BATCH_ROWS, rows.H.width if self.gram is None else 0):
+            self.flush()
+
+    def flush(self) -> Gram:
+        if self.gram is None:
+            self.gram = Gram.empty(self.held[0], self.products_only)
+        if self.held and self.gram is self._earlier:
+            self.gram = copy.deepcopy(self.gram)
+        while self.held:
+            group = [self.held.pop()]
+            n_rows = len(group[0])
+            while self.held and n_rows < BATCH_ROWS:
+                group.append(self.held.pop())
+                n_rows += len(group[-1])
+            self.gram.add(join(group))
+        self._n_held = 0
+        return self.gram
+
+    def contents(self) -> Gram | Rows:
+        """The rows themselves if they are fewer than the nodes, and otherwise their sums."""
+        if self.gram is None and self._n_held < _rows_worth_summing(self.held[0].H):
+            self.held = [join(self.held)]
+            return self.held[0]
+        return self.flush()
+
+
+def _rows_worth_summing(H: Scaled) -> float:
+    """As many as the nodes, or for a small float32 system fewer: its rows would need float64."""
+    return H.width * (0.6 if H.codes.dtype == np.float32 and H.width < 1000 else 1)

@@ -1,0 +1,154 @@
+"""A sample of a stream's distinct rows, and how many observations the stream amounts to."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lae.ridge.gram import Rows
+from lae.ridge.repeats import are_codes, independent_repeats, share_among_twins, sketch
+from lae.storage.encoding import stored
+from lae.support.keys import row_keys
+
+SAMPLE_ROWS = 8192  # shared equally among the classes
+_FEWEST_A_CLASS = 4
+_HEAVIEST = 10  # this many rows count as equally heavy, however their weights differ
+
+
+@stored
+class Part(NamedTuple):
+    rows: Rows
+    keys: np.ndarray  # of the inputs with their target
+    input_keys: np.ndarray
+    classes: np.ndarray  # all 0 in a regression
+    counts: np.ndarray  # how often each row came
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Distinct rows, sorted by class, each with the total weight of its repeats."""
+
+    rows: Rows
+    classes: np.ndarray
+    independent: np.ndarray  # how many observations each row is
+    stands_for: np.ndarray  # how many distinct rows of the stream
+
+    @property
+    def weight_of_one(self) -> np.ndarray:
+        """What leaving out one observation of each row takes from the sums."""
+        return self.rows.weights_or_ones() / self.independent
+
+    @property
+    def weight_in_stream(self) -> np.ndarray:
+        return self.rows.weights_or_ones() * self.stands_for
+
+    @property
+    def effective_size(self) -> float:
+        """Kish's effective sample size, which a few very heavy rows cannot bring down."""
+        weights, number = self.weight_of_one, self.independent * self.stands_for
+        weights = np.minimum(weights / float(np.sort(weights)[-_HEAVIEST:].min()), 1)
+        return float((number @ weights) ** 2 / (number @ np.square(weights)))
+
+    def thinned(self, most: int) -> Self:
+        """About `most` rows, in equal numbers from each class that has enough."""
+        sizes = np.bincount(self.classes)
+        if sizes.sum() <= most:
+            return self
+        quota = max(most // int(np.count_nonzero(sizes)), _FEWEST_A_CLASS)
+        kept = _places(self.classes) < quota
+        stands_for = self.stands_for * np.maximum(sizes / quota, 1)[self.classes]
+        return type(self)(
+            self.rows[kept], self.classes[kept], self.independent[kept], stands_for[kept]
+        )
+
+
+def _places(classes: np.ndarray) -> np.ndarray:
+    """Each row's place within its class, for rows that are sorted by class."""
+    return np.arange(len(classes)) - np.searchsorted(classes, classes)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class RowSample:
+    """Keeps each class's rows of lowest key: the same for any order, batching or repetition."""
+
+    keeps_hidden: bool
+    parts: tuple[Part, ...] = ()
+    # Of each class, or of all rows in a regression.
+    n_seen: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    highest_keys: np.ndarray = field(default_factory=lambda: ~np.zeros(1, np.uint64))
+    inputs_are_codes: bool = True
+    is_merged: bool = True
+
+    def add(self, rows: Rows, inputs: np.ndarray) -> Self:
+        input_keys = row_keys(inputs)
+        keys = row_keys(np.column_stack([input_keys, row_keys(rows.T)]))
+        n_classes = rows.T.shape[1] if rows.T.dtype == np.int8 else 1  # int8: one-hot labels
+        classes = rows.T.argmax(axis=1) if n_classes > 1 else np.zeros(len(rows), int)
+        highest_keys = np.resize(self.highest_keys, n_classes)
+        if not self.keeps_hidden:
+            rows = replace(rows, H=replace(rows.H, codes=sketch(rows.H.codes)))
+        part = Part(rows, keys, input_keys, classes, np.ones(len(rows), np.int64))
+        if not (wanted := keys <= highest_keys[classes]).all():
+            part = Part(rows[wanted], *(array[wanted] for array in part[1:]))
+        parts = (*self.parts, part) if wanted.any() else self.parts
+        sample = replace(
+            self,
+            parts=parts,
+            n_seen=self.n_seen + np.bincount(classes, minlength=n_classes),
+            highest_keys=highest_keys,
+            inputs_are_codes=self.inputs_are_codes and are_codes(inputs),
+            is_merged=self.is_merged and not wanted.any(),
+        )
+        crowded = len(parts) > 64 or sum(len(p.keys) for p in parts) > 1.5 * SAMPLE_ROWS
+        return sample.merged() if crowded else sample
+
+    def merged(self) -> Self:
+        if self.is_merged:
+            return self
+        part, highest_keys = self._one_part(), self.highest_keys.copy()
+        last = _places(part.classes) == self._quota - 1
+        highest_keys[part.classes[last]] = part.keys[last]
+        return replace(self, parts=(part,), highest_keys=highest_keys, is_merged=True)
+
+    @property
+    def _quota(self) -> int:
+        return max(SAMPLE_ROWS // len(self.n_seen), _FEWEST_A_CLASS)
+
+    def _one_part(self) -> Part:
+        """One part, without repeats or surplus rows, sorted by class and key."""
+        pieces, *columns = zip(*self.parts, strict=True)
+        keys, input_keys, classes, counts = map(np.concatenate, columns)
+        _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+        chosen = np.argsort(classes[first], kind="stable")
+        chosen = chosen[_places(classes[first[chosen]]) < self._quota]
+        weights = np.concatenate([rows.weights_or_ones() for rows in pieces])
+        taken = first[chosen]
+        rows = Rows(
+            replace(pieces[0].H, codes=_gathered([rows.H.codes for rows in pieces], taken)),
+            _gathered([rows.T for rows in pieces], taken),
+            np.bincount(groups, weights)[chosen],
+        )
+        counts = np.bincount(groups, counts)[chosen].astype(np.int64)
+        return Part(rows, keys[taken], input_keys[taken], classes[taken], counts)
+
+    def observations(self) -> Observations:
+        ((rows, _, input_keys, classes, counts),) = self.merged().parts
+        stands_for = self.n_seen[classes] / np.bincount(classes, counts)[classes]
+        independent = independent_repeats(
+            input_keys, rows.T, counts, rows.weights_or_ones(), self.inputs_are_codes
+        )
+        if stands_for.max() == 1:  # a sample of a larger set seldom holds both twins
+            independent *= share_among_twins(sketch(rows.H.codes), rows.T)
+        return Observations(rows, classes, independent, stands_for)
+
+
+def _gathered(arrays: list[np.ndarray], indices: np.ndarray) -> np.ndarray:
+    """`np.concatenate(arrays)[indices]`, without the whole in between."""
+    result = np.empty((len(indices), *arrays[0].shape[1:]), arrays[0].dtype)
+    start = 0
+    for array in arrays:
+        inside = (start <= indices) & (indices < start + len(array))
+        result[inside] = array[indices[inside] - start]
+        start += len(array)
+    return result

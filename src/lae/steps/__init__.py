@@ -1,0 +1,1 @@
+"""What a fitted layer does to rows: immutable steps, each written once for every back end."""

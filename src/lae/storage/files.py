@@ -1,0 +1,37 @@
+"""Saved models: one .npz file, with a JSON description and no pickle. See docs/library.md."""
+
+import json
+import os
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from lae.storage.encoding import FORMAT_VERSION, decode, encode
+from lae.storage.state import check_version
+from lae.support.atomic import write_arrays
+
+
+def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
+    """Write a fitted lae estimator to exactly `path`, atomically."""
+    arrays: dict[str, np.ndarray] = {}
+    description = encode(model, arrays, whole=False)
+    check_is_fitted(model)
+    write_arrays(path, lae_format=FORMAT_VERSION, model=json.dumps(description), **arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read an estimator that `save` wrote. Nothing in the file is executed."""
+    with open(path, "rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                if (version := int(arrays["lae_format"])) <= FORMAT_VERSION:
+                    return decode(json.loads(str(arrays["model"])), arrays, version)
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
+            raise ValueError(f"{path} is truncated, damaged or not a saved lae model") from error
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise ValueError(f"{path} is not a model saved by lae") from error
+    check_version(version, path)

@@ -1,0 +1,47 @@
+"""What an estimator stores. `lae.save` and pickle write the same state."""
+
+from inspect import signature
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from lae.storage.encoding import FORMAT_VERSION, decode, encode, migrations
+
+
+class Stored(BaseEstimator):
+    def _state(self, whole: bool) -> dict[str, Any]:
+        """A `whole` one can go on learning, and has the private attributes that others have set."""
+        own, state = vars(self).copy(), {}
+        fitted = [name for name in own if name.endswith("_") and not name.startswith("_")]
+        for part, names in ("params", signature(type(self)).parameters), ("fitted", fitted):
+            state[part] = {name: own.pop(name) for name in names if name in own}
+        return {**state, "other": own} if whole else state
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """A parameter that is newer than the state gets its default, in users' subclasses too."""
+        kinds = [kind for kind in reversed(type(self).__mro__) if issubclass(kind, Stored)]
+        known = [each for kind in kinds for each in signature(kind).parameters.values()]
+        defaults = {each.name: each.default for each in known if each.default is not each.empty}
+        self.__dict__.update(defaults | state["params"] | state["fitted"] | state.get("other", {}))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Other attributes stay as they are, so that a subclass can leave some out."""
+        state, aside = self._state(whole=True), dict[str, Any]()
+        other = state.pop("other")
+        return {**other, "lae_state": (FORMAT_VERSION, encode(state, aside, whole=True), aside)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "lae_state" not in state:
+            self._restore(migrations().from_pickle(self, state))
+            return
+        version, description, aside = (other := dict(state)).pop("lae_state")
+        check_version(version, "this pickle")
+        self._restore({**decode(description, aside, version), "other": other})
+
+
+def check_version(version: int, source: object) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{source} has format version {version}, and this lae reads up to {FORMAT_VERSION}: "
+            "upgrade to a newer lae"
+        )
