@@ -13,7 +13,7 @@ from lae.backends.operations import resample
 from lae.steps import columns, dense, maps
 from lae.steps.dense import ACTIVATIONS, Activate, Affine, Quantise, Scaling
 from lae.steps.maps import AsMaps, Convolve
-from lae.steps.program import through
+from lae.steps.program import Step, through
 from lae.steps.scaled import Scaled
 
 rng = np.random.default_rng(0)
@@ -74,7 +74,7 @@ def in_numpy(steps, X, dtype):
 def in_onnx(steps, X, dtype):
     graph = Graph()
     Y = in_numpy(steps, replace(X, codes=graph.input("rows", X.codes[:0])), dtype)
-    result = Kernel(graph, Y)(X.codes)
+    result = Kernel(graph, Y, skip_blanks=True)(X.codes)
     assert result.shape[1:] == Y.shape[1:]
     return result
 
@@ -103,8 +103,7 @@ def test_a_step_agrees_with_numpy_in_float64(case, dtype, back_end, rows):
 
 
 def test_every_step_has_a_case():
-    kinds = (kind for module in (dense, maps, columns) for kind in vars(module).values())
-    steps = {kind for kind in kinds if hasattr(kind, "_fields") and "__call__" in vars(kind)}
+    steps = {kind for kind in Step.__subclasses__() if kind.__module__.startswith("lae.")}
     assert steps <= {type(step) for _, *chain in CASES.values() for step in chain}
 
 

@@ -2,7 +2,6 @@ import pickle
 import pickletools
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 import lae
+from lae.steps.program import Step
 
 STORED = Path(__file__).parent / "data"
 
@@ -72,7 +72,7 @@ def test_a_file_keeps_added_attributes_and_refuses_unknown_steps(digits, tmp_pat
     lae.save(model, tmp_path / "m.npz")
     assert lae.load(tmp_path / "m.npz").threshold_ == 0.7
 
-    class Pool(NamedTuple):
+    class Pool(Step):
         def __call__(self, X, dtype):
             return X
 

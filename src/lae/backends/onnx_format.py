@@ -11,6 +11,8 @@ from lae.backends.onnx_graph import Node
 
 Port = tuple[str, np.dtype, tuple[int | str, ...] | None]  # name, type and shape
 
+_ONNX_NAMES = {"float32": "float", "float64": "double", "object": "string"}
+
 
 def _schema() -> Any:
     """The onnx package's message classes alone. All of it takes longer to import than a fit."""
@@ -52,8 +54,13 @@ def onnx_model(
 
 
 def _type(dtype: np.dtype) -> int:
-    name = {"float32": "float", "float64": "double", "object": "string"}.get(dtype.name, dtype.name)
-    return schema.TensorProto.DataType.Value(name.upper())
+    return schema.TensorProto.DataType.Value(_ONNX_NAMES.get(dtype.name, dtype.name).upper())
+
+
+def type_name(code: int) -> str:
+    """NumPy's name for an ONNX type, or "text"."""
+    name = schema.TensorProto.DataType.Name(code).lower()
+    return "text" if name == "string" else {v: k for k, v in _ONNX_NAMES.items()}.get(name, name)
 
 
 def _attribute(name: str, value: Any) -> dict[str, Any]:

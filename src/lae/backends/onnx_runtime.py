@@ -31,20 +31,21 @@ def _session(*description: Any) -> Any:
 class Kernel:
     """A graph that is ready to run. Its arrays are fed as inputs, so they are never copied.
 
-    If an input called "rows" goes straight into an integer product, its blank columns are skipped.
+    With `skip_blanks`, an integer product of the first input leaves out its blank columns.
     """
 
-    def __init__(self, graph: Graph, output: Any) -> None:
+    def __init__(self, graph: Graph, output: Any, skip_blanks: bool = False) -> None:
         self._inputs = [each.name for each in graph.inputs]
         self._arrays = {k: np.ascontiguousarray(*array) for k, array in graph.arrays.items()}
         ports = [(each.name, each.dtype, None) for each in graph.inputs]
         ports += [(name, array.dtype, None) for name, array in self._arrays.items()]
         nodes, self._weights = list(graph.nodes), ""
         for index, (operator, (first, *others), *_) in enumerate(nodes):
-            if (operator, first) == ("MatMulInteger", "rows") and not self._weights:
+            if skip_blanks and (operator, first) == ("MatMulInteger", self._inputs[0]):
                 self._weights = others[0]
                 nodes[index] = nodes[index]._replace(inputs=("ink", self._weights))
                 ports.append(("ink", np.dtype(np.uint8), None))
+                break
         outputs = ((output.name, output.dtype, None),)
         self._session = _session((*nodes,), (*ports,), outputs, (*graph.literals.items(),))
 

@@ -4,11 +4,9 @@ import json
 from argparse import Namespace
 
 import lae
-from lae.backends.onnx_format import schema
+from lae.backends.onnx_format import type_name
 from lae.cli import outputs
 from lae.data.samples import some
-
-_TYPES = {"float": "float32", "double": "float64", "string": "text"}
 
 
 def run(arguments: Namespace) -> int:
@@ -18,9 +16,8 @@ def run(arguments: Namespace) -> int:
     for side, ports in ("input", exported.graph.input), ("output", exported.graph.output):
         for port in ports:
             tensor = port.type.tensor_type
-            kind = schema.TensorProto.DataType.Name(tensor.elem_type).lower()
             shape = " x ".join(each.dim_param or str(each.dim_value) for each in tensor.shape.dim)
-            print(f"  {side} {port.name}: {_TYPES.get(kind, kind)}, {shape}")
+            print(f"  {side} {port.name}: {type_name(tensor.elem_type)}, {shape}")
     for note in exported.metadata_props:
         print(f"  {note.key}: {some(json.loads(note.value), 30)}")
     return 0

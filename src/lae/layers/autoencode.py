@@ -50,15 +50,16 @@ class Autoencoder:
         Columns that are not `inside` are set to zero first.
         """
         encoder = self._random_encoder(X.width, n_nodes, rng, fields)
-        stream = RowStream(products_only=self.literal)
-        row_bytes = np.dtype(float_type(self.precision)).itemsize * n_nodes
+        stream, dtype = RowStream(products_only=self.literal), float_type(self.precision)
+        row_bytes = np.dtype(dtype).itemsize * n_nodes
         batch_rows = WHOLE_BYTES // row_bytes if self.literal else 0
         all_as_they_are = len(rows) == len(X) and inside is None
         for batch in slices(len(rows), max(batch_rows, BATCH_ROWS)):
             taken = X[batch if all_as_they_are else rows[batch]]
             if inside is not None:
                 np.multiply(taken.codes, inside, out=taken.codes)
-            stream.add(Rows(in_tiles(encoder, taken), self._targets(taken)))
+            targets = taken.codes if self.literal else self.scaling.values(taken, dtype)
+            stream.add(Rows(in_tiles(encoder, taken), targets))
         if self.literal:
             return system_of(stream.contents(), False).solve(self.ridge).beta.T, self.ridge
         # Centring would leave nothing of a class that has one row, or copies of one.
@@ -74,12 +75,6 @@ class Autoencoder:
         mean_diagonals[mean_diagonals == 0] = system.mean_diagonal
         solution = system.solve(self.ridge * mean_diagonals, coupled=same_field)
         return solution.beta.T * fields.columns, solution.ridge
-
-    def _targets(self, X: Scaled) -> np.ndarray:
-        if self.literal:
-            return X.codes
-        dtype = float_type(self.precision)
-        return in_tiles(lambda tile: Scaled(self.scaling.values(tile, dtype)), X).codes
 
     def _random_encoder(
         self, n_inputs: int, n_nodes: int, rng: np.random.Generator, fields: Fields | None

@@ -1,6 +1,7 @@
 """Local auto-encoders whose filters are shared across positions. Our extension of the paper."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -153,7 +154,7 @@ class ConvAutoencoderLayer(Layer):
         top = TOP_CODE if stage == len(self.n_filters) - 1 else 255
         pooled = in_chunks(partial(through, [convolve, pool], dtype=dtype), X[:64])
         highest = float(np.quantile(pooled.codes, 0.9999))
-        pool = pool._replace(scales=pool.scales * (top / (highest or 1)) ** 2)
+        pool = replace(pool, scales=pool.scales * (top / (highest or 1)) ** 2)
         return [convolve, pool, *rounding_steps(top, self.precision)]
 
     def _learn_filters(

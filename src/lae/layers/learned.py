@@ -9,7 +9,7 @@ from lae.layers.autoencode import WHOLE_BYTES, Autoencoder, Fields
 from lae.layers.dense import DenseLayer
 from lae.layers.examples import MAX_LEARNING_ROWS, PROBE_ROWS, Examples, rows_by_class
 from lae.steps.dense import Scaling
-from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
+from lae.steps.scaled import Precision, Scaled, float_type
 from lae.support.checks import check_count, check_number
 from lae.support.parallel import parallel_map, slices
 
@@ -68,8 +68,7 @@ class _AutoencoderLayer(DenseLayer):
         size = float(np.sqrt(np.square(probe).mean())) or 1.0
         X, dtype = examples.X, float_type(self.precision)
         if self.literal:  # the paper standardises once, in its first step
-            X = in_tiles(lambda tile: Scaled(scaling.values(tile, dtype)), X)
-            scaling = Scaling(per_row=False)
+            X, scaling = Scaled(scaling.values(X, dtype)), Scaling(per_row=False)
         autoencoder = Autoencoder(
             scaling,
             size,

@@ -1,14 +1,13 @@
 """The steps that bring a table's columns to one size, whatever their units, tails and outliers."""
 
-from dataclasses import replace
-from typing import NamedTuple, Self
+from dataclasses import astuple, replace
+from typing import Self
 
 import numpy as np
 
 from lae.steps.dense import Affine, Multiply, activation_steps
 from lae.steps.program import Step, through
 from lae.steps.scaled import FloatType, Precision, Scaled
-from lae.storage.encoding import stored
 
 _LOPSIDED = 2  # a column is skewed if one tail is this many times as long as the other
 _WILD = 50  # interquartile ranges from the median
@@ -35,8 +34,7 @@ def _spreads(values: np.ndarray) -> np.ndarray:
     return np.where(spreads > 1e-13 * np.abs(values.mean(axis=0)), spreads, np.inf)
 
 
-@stored
-class Evening(NamedTuple):
+class Evening(Step):
     """A smooth, rising map for each column that removes its skew and draws in its outliers."""
 
     origin: np.ndarray
@@ -88,8 +86,7 @@ def _drawn_in(values: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.
     return np.arcsinh((values - centre) / (_KNEE * spread))
 
 
-@stored
-class Standard(NamedTuple):
+class Standard(Step):
     """Each column standardised, and held within bounds so that a wild cell does bounded harm."""
 
     low: np.ndarray
@@ -114,16 +111,14 @@ class Standard(NamedTuple):
         return Scaled(_with_arcsinh(values, cells, constant, self.mean, np.abs(self.mean).clip(1)))
 
 
-@stored
-class Take(NamedTuple):
+class Take(Step):
     columns: np.ndarray
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         return replace(X, codes=np.take(X.codes, self.columns, axis=1))
 
 
-@stored
-class Beside(NamedTuple):
+class Beside(Step):
     """The results of several lists of steps, side by side: all in floats, or in the same codes."""
 
     branches: tuple[tuple[Step, ...], ...]
@@ -158,6 +153,7 @@ def direct_branches(
     views: tuple[Evening, Standard], also_evened: np.ndarray, size: float
 ) -> list[tuple[Step, ...]]:
     """Every column standardised, and some of them evened too."""
-    plain = views[1]._replace(shows_changes=True), Multiply(size)
-    evened = Take(also_evened), Evening(*(each[also_evened] for each in views[0])), Multiply(size)
+    plain = replace(views[1], shows_changes=True), Multiply(size)
+    some = Evening(*(each[also_evened] for each in astuple(views[0])))
+    evened = Take(also_evened), some, Multiply(size)
     return [plain, evened] if len(also_evened) else [plain]

@@ -15,8 +15,7 @@ from lae.backends.operations import (
     sigmoid,
 )
 from lae.steps.program import Step
-from lae.steps.scaled import FloatType, Precision, Scaled
-from lae.storage.encoding import stored
+from lae.steps.scaled import FloatType, Precision, Scaled, in_tiles
 
 _NARROW = 64  # columns; below this a float64 product costs little, and rounds alike in any batch
 _PLACES = 254.0 ** np.array([[2], [1], [0]])  # three digits within ±127 carry 23 bits, as float32
@@ -36,8 +35,7 @@ ACTIVATIONS = {
 }
 
 
-@stored
-class Scaling(NamedTuple):
+class Scaling(Step):
     """S(X): standardise each row if `per_row`, then subtract `mean` and divide by `scale`."""
 
     per_row: bool
@@ -50,7 +48,7 @@ class Scaling(NamedTuple):
 
     def values(self, X: Scaled, dtype: FloatType = np.float64) -> np.ndarray:
         """S(X) as a new array."""
-        return self(X, dtype).values(dtype)
+        return in_tiles(lambda tile: Scaled(self(tile, dtype).values(dtype)), X).codes
 
 
 def _standardised(X: Scaled, dtype: FloatType) -> Scaled:
@@ -70,13 +68,14 @@ def _root(squares: np.ndarray) -> np.ndarray:
     return np.where(squares > 0, np.sqrt(squares), np.inf)
 
 
-@stored
-class Affine(NamedTuple):
+class Affine(Step):
     """X W + bias. With `units`, `weights` are int8 and W is `weights × units`."""
 
     weights: np.ndarray
     bias: np.ndarray
     units: np.ndarray | None = None
+
+    takes_row_terms = True
 
     @property
     def W(self) -> np.ndarray:
@@ -87,7 +86,7 @@ class Affine(NamedTuple):
         return self.units is not None and len(self.weights) <= MAX_TERMS
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
-        weights, bias, units = self
+        weights, bias, units = self.weights, self.bias, self.units
         if units is None or not (X.is_bytes and self.multiplies_bytes):
             z = X.values(np.float64 if X.width < _NARROW else dtype, copy=False) @ weights
         else:  # the product of the codes, and corrections of rank one
@@ -113,16 +112,14 @@ def round_weights(W: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(codes, out=codes).astype(np.int8, order="C"), units
 
 
-@stored
-class Activate(NamedTuple):
+class Activate(Step):
     name: str
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         return Scaled(ACTIVATIONS[self.name].function(X.values(dtype, copy=False)))
 
 
-@stored
-class Quantise(NamedTuple):
+class Quantise(Step):
     """Round to `scale × code + offset`, with codes from 0 to `top`."""
 
     scale: float
@@ -135,8 +132,7 @@ class Quantise(NamedTuple):
         return Scaled(np.clip(codes, 0, self.top), self.scale, self.offset, top=self.top)
 
 
-@stored
-class Multiply(NamedTuple):
+class Multiply(Step):
     factor: float
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
@@ -159,7 +155,7 @@ def dense_steps(
     return scaling, Affine(weights, b, units), *activation_steps(activation, precision)
 
 
-class Score(NamedTuple):
+class Score(Step):
     """H β + intercept in float64. For codes it is in integers, and so the same in any batch."""
 
     beta: np.ndarray

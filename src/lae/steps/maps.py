@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from lae.backends.operations import convolve, resample
 from lae.steps.dense import Quantise
 from lae.steps.program import Step
 from lae.steps.scaled import FloatType, Precision, Scaled
-from lae.storage.encoding import stored
 from lae.support.images import Shape, stretched
 
 
@@ -41,28 +39,23 @@ def blurred(maps: np.ndarray, size: tuple[int, int], width: float) -> np.ndarray
     return columns.reshape(-1, *size, channels)
 
 
-@stored
-class Stretch(NamedTuple):
+class Stretch(Step):
     """Each row from 0 to 255."""
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         return Scaled(stretched(X.codes).astype(np.float32, copy=False))
 
 
-@stored
-class AsMaps(NamedTuple):
+class AsMaps(Step):
     shape: Shape
 
-    @property
-    def makes_maps(self) -> bool:
-        return True
+    makes_maps = True
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         return replace(X, codes=X.codes.reshape(-1, *self.shape))
 
 
-@stored
-class Resize(NamedTuple):
+class Resize(Step):
     size: tuple[int, int]
     width: float
 
@@ -70,8 +63,7 @@ class Resize(NamedTuple):
         return Scaled(blurred(X.values(dtype, copy=False), self.size, self.width))
 
 
-@stored
-class Deskew(NamedTuple):
+class Deskew(Step):
     """Centre the non-negative images' mass, and shear it upright."""
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
@@ -92,8 +84,7 @@ class Deskew(NamedTuple):
         )
 
 
-@stored
-class Convolve(NamedTuple):
+class Convolve(Step):
     """int8 filters apply to the codes of quantised maps, and others to the values."""
 
     filters: np.ndarray  # (size² × input channels, filters)
@@ -104,8 +95,7 @@ class Convolve(NamedTuple):
         return Scaled(convolve(maps, self.filters, self.size))
 
 
-@stored
-class Pool(NamedTuple):
+class Pool(Step):
     """Rectify both signs of each channel, average them on a grid, and take the square root."""
 
     thresholds: np.ndarray  # (2, channels), as are the scales
