@@ -41,7 +41,8 @@ def test_each_model_follows_the_text(digits, encoders, name):
     for layer, ridge in zip(model.layers_, (3.0, 0.5), strict=False):
         blocks = []
         while name != "elm" and (node := sum(map(len, blocks))) < layer.n_hidden:
-            A, b = encoders.pop(0).steps[1][:2]
+            affine = encoders.pop(0).steps[1]
+            A, b = affine.weights, affine.bias
             if name == "ml-elm":
                 square = A.T @ A if len(A) >= len(b) else A @ A.T
                 assert_allclose(square, np.eye(len(square)), atol=1e-12)

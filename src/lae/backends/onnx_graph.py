@@ -100,7 +100,7 @@ def _arithmetic(operator: str) -> Callable[..., Symbol]:
 
 def _reduction(operator: str) -> Callable[..., Symbol]:
     def reduce(like: np.ndarray, x: Symbol, axis: int, keepdims: bool = False) -> Symbol:
-        return node(operator, like, x, (axis,), keepdims=int(keepdims))
+        return node(operator, like, x.astype(like.dtype), (axis,), keepdims=int(keepdims))
 
     return reduce
 

@@ -120,8 +120,6 @@ class Gram:
         T = rows.T - self.t_origin if self.t_origin.any() else rows.T
         if not (in_integers and T.dtype == np.int8):
             T = T.astype(self.dtype, copy=False)
-        # A column of ones sums H.
-        right = T if self.products_only else np.column_stack([T, np.ones(len(T), T.dtype)])
         columns = self.columns
         lefts, rights = zip(*parallel_map(partial(self._factors, rows), columns), strict=True)
 
@@ -133,12 +131,15 @@ class Gram:
             accumulate(self.panels[j][columns[i]], multiply(lefts[i], rights[j]))
 
         def add_cross(i: int) -> None:
-            if T.dtype == np.int8:
-                sums = quickest_product(lefts[i], right)
+            if T.dtype == np.int8:  # a column of ones sums H
+                both = quickest_product(lefts[i], np.column_stack([T, np.ones(len(T), T.dtype)]))
+                sums, totals = both[:, :-1], both[:, -1]
             else:
-                sums = np.matmul(lefts[i], right, dtype=self.dtype)
-            accumulate(self.cross[columns[i]], sums[:, : T.shape[1]])
-            accumulate(self.h_sum[columns[i]], sums[:, T.shape[1] :].sum(axis=1))
+                left = lefts[i].astype(self.dtype, copy=False)
+                sums, totals = left @ T, left @ np.ones(len(T), self.dtype)
+            accumulate(self.cross[columns[i]], sums)
+            if not self.products_only:
+                accumulate(self.h_sum[columns[i]], totals)
 
         def add_targets() -> None:
             targets, share = T.astype(self.dtype, copy=False), weights.astype(self.dtype)[None]

@@ -9,6 +9,7 @@ from lae.ridge.gram import Rows
 from lae.ridge.repeats import are_codes, independent_repeats, share_among_twins, sketch
 from lae.storage.encoding import stored
 from lae.support.keys import row_keys
+from lae.support.parallel import TILE_ROWS, slices
 
 SAMPLE_ROWS = 8192  # shared equally among the classes
 _FEWEST_A_CLASS = 4
@@ -80,7 +81,9 @@ class RowSample:
     inputs_are_codes: bool = True
     is_merged: bool = True
 
-    def add(self, rows: Rows, inputs: np.ndarray) -> Self:
+    def add(self, rows: Rows, inputs: np.ndarray | None) -> Self:
+        if inputs is None:
+            return self
         input_keys = row_keys(inputs)
         keys = row_keys(np.column_stack([input_keys, row_keys(rows.T)]))
         n_classes = rows.T.shape[1] if rows.T.dtype == np.int8 else 1  # int8: one-hot labels
@@ -148,7 +151,8 @@ def _gathered(arrays: list[np.ndarray], indices: np.ndarray) -> np.ndarray:
     result = np.empty((len(indices), *arrays[0].shape[1:]), arrays[0].dtype)
     start = 0
     for array in arrays:
-        inside = (start <= indices) & (indices < start + len(array))
-        result[inside] = array[indices[inside] - start]
+        places = np.flatnonzero((start <= indices) & (indices < start + len(array)))
+        for tile in slices(len(places), TILE_ROWS):
+            result[places[tile]] = array[indices[places[tile]] - start]
         start += len(array)
     return result

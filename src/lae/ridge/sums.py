@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from lae.ridge.gram import Gram, Rows, RowStream
 from lae.ridge.sample import RowSample
 from lae.storage.encoding import stored
+from lae.support.parallel import started
 
 # Rows with their inputs. Distorted copies have none: they train the readout, but are not sampled.
 Batch = tuple[Rows, np.ndarray | None]
@@ -48,11 +50,13 @@ class Sums:
                     rows = replace(rows, weights=None)
             if len(rows):
                 n_rows += len(rows)
+                sampled = started(partial(sample.add, rows, inputs))
                 stream.add(rows)
-                sample = sample if inputs is None else sample.add(rows, inputs)
+                sample = sampled()
         if settle:
+            merged = started(sample.merged)
             stream.contents()
-            sample = sample.merged()
+            sample = merged()
         return replace(self, sample=sample, gram=stream.gram, held=(*stream.held,), n_rows=n_rows)
 
     def settled(self) -> Self:

@@ -52,11 +52,15 @@ class Scaling(Step):
 
 
 def _standardised(X: Scaled, dtype: FloatType) -> Scaled:
+    if X.is_bytes:  # these sums are exact, in float32 too while they stay within 2²⁴
+        values: np.ndarray = X.codes.astype(np.float32 if X.width * 128**2 <= 2**24 else np.float64)
+        values -= 128
+        total = np.sum(values, axis=1, keepdims=True).astype(np.float64)
+        squares = np.vecdot(values, values).reshape(-1, 1).astype(np.float64)
+        root = _root(X.width * squares - total * total)
+        offset = (-128 * X.width - total) / root
+        return Scaled(X.codes, (X.width / root).astype(dtype), offset.astype(dtype))
     values = X.codes.astype(np.float64)
-    if X.is_bytes:  # these sums are exact
-        total = np.sum(values, axis=1, keepdims=True)
-        root = _root(X.width * np.vecdot(values, values).reshape(-1, 1) - total * total)
-        return Scaled(X.codes, (X.width / root).astype(dtype), (-total / root).astype(dtype))
     values -= np.min(values, axis=1, keepdims=True)  # so that a constant row becomes exactly zero
     values -= np.sum(values, axis=1, keepdims=True) / X.width
     values *= 1 / _root(np.vecdot(values, values).reshape(-1, 1) / X.width)
@@ -170,8 +174,10 @@ class Score(Step):
             for place in _PLACES:
                 digits.append(np.rint(rest / place))
                 rest -= digits[-1] * place
-            sums = integer_product(X.codes, np.hstack(digits).astype(np.int8))
-            products = np.sum(sums.reshape(-1, len(_PLACES), len(unit)) * _PLACES, axis=1) * unit
+            sums = integer_product(
+                X.codes, np.stack(digits, 2).reshape(len(beta), -1).astype(np.int8)
+            )
+            products = (sums.reshape(-1, len(_PLACES)) @ _PLACES).reshape(-1, len(unit)) * unit
         else:
             products = X.codes.astype(np.float64, copy=False) @ beta
         shift = X.offset * beta.sum(axis=0) if X.offset else 0

@@ -85,6 +85,12 @@ def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> l
         return [future.result() for future in futures]
 
 
+def started(function: Callable[[], Result]) -> Callable[[], Result]:
+    """Hand `function` to one of the threads, and return a call that waits for its result."""
+    threads = thread_count()
+    return function if threads == 1 else _pool(threads).submit(function).result
+
+
 def map_tiles(function: Callable[[Any], Result], rows: Any) -> list[Result]:
     """Apply `function` to consecutive tiles of rows."""
     return parallel_map(lambda tile: function(rows[tile]), slices(len(rows), TILE_ROWS))
