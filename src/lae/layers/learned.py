@@ -11,7 +11,7 @@ from lae.layers.examples import MAX_LEARNING_ROWS, PROBE_ROWS, Examples, rows_by
 from lae.steps.dense import Scaling
 from lae.steps.scaled import Precision, Scaled, float_type
 from lae.support.checks import check_count, check_number
-from lae.support.parallel import parallel_map, slices
+from lae.support.parallel import parallel_map, slices, thread_count
 
 POOLED = -1  # in `node_classes_`: learned from the rows of all classes
 _BLOCK_NODES = 640  # local auto-encoders are solved together in blocks of about this many nodes
@@ -84,10 +84,13 @@ class _AutoencoderLayer(DenseLayer):
             rows, n_nodes, block_fields, inside = blocks[index]
             return autoencoder.weights(X, rows, n_nodes, seeds[index], block_fields, inside)
 
-        # Class blocks run side by side. A block of all rows is parallel within itself.
-        n_small = sum(len(block.rows) < len(examples.X) for block in blocks)
-        results = parallel_map(solve, range(n_small))
-        results += map(solve, range(n_small, len(blocks)))
+        # Blocks run side by side. One of all rows is parallel within itself, unless it has peers
+        # for every thread. Literal ones are too large to hold several.
+        n_beside = sum(len(block.rows) < len(examples.X) for block in blocks)
+        if not (n_beside or self.literal):
+            n_beside = len(blocks) - len(blocks) % thread_count()
+        results = parallel_map(solve, range(n_beside))
+        results += map(solve, range(n_beside, len(blocks)))
         self.ae_ridge_ = float(np.mean([ridge for _, ridge in results]))
         W = np.empty((examples.X.width, self.n_hidden), dtype)
         return np.concatenate([weights for weights, _ in results], axis=1, out=W)

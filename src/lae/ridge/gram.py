@@ -1,7 +1,7 @@
 """The one Gram accumulator: everything that a ridge regression needs to know of its rows."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -147,11 +147,10 @@ class Gram:
             accumulate(self.t_squares[None], np.matmul(share, np.square(targets)))
 
         indices = range(len(columns))
-        tasks: list[Callable[[], None]] = [
-            *([] if self.products_only else [add_targets]),
-            *(partial(add_block, i, j) for j in indices for i in range(j + 1)),
-            *(partial(add_cross, i) for i in indices),
-        ]
+        blocks = [partial(add_block, i, j) for j in indices for i in range(j + 1)]
+        others = [partial(add_cross, i) for i in indices] + [add_targets] * (not self.products_only)
+        # The longest first, so that the threads finish together.
+        tasks = blocks + others if T.dtype == np.int8 else others + blocks
         parallel_map(lambda task: task(), tasks)
         self.weight += float(weights.sum())
 
