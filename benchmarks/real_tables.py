@@ -59,18 +59,18 @@ def _load(task: str, file: str) -> tuple[np.ndarray, np.ndarray]:
 def contenders(task: str) -> dict[str, Any]:
     """The peers get standardised columns and targets, and the MLP iterations to converge in."""
     if task == "classification":
-        ours = lae.ELMClassifier(random_state=0)
+        ours, kernel = lae.ELMClassifier(random_state=0), lae.KernelELMClassifier()
         peers = (
             SVC(),
             MLPClassifier(max_iter=1000, random_state=0),
             LogisticRegression(max_iter=999),
         )
     else:
-        ours = lae.ELMRegressor(random_state=0)
+        ours, kernel = lae.ELMRegressor(random_state=0), lae.KernelELMRegressor()
         plain = SVR(), MLPRegressor(max_iter=1000, random_state=0), RidgeCV(np.logspace(-4, 4, 9))
         peers = (TransformedTargetRegressor(each, transformer=StandardScaler()) for each in plain)
     scaled = (make_pipeline(StandardScaler(), peer) for peer in peers)
-    return dict(zip([*RANKED, "linear"], [ours, *scaled], strict=True))
+    return dict(zip([*RANKED, "linear", "lae kernel"], [ours, *scaled, kernel], strict=True))
 
 
 def compare(task: str, name: str, X: np.ndarray, y: np.ndarray) -> Iterator[dict[str, Any]]:

@@ -66,7 +66,7 @@ def test_another_file_is_evaluated_whole_and_predicted_in_order(run, tmp_path):
         ("train digits -o notes.txt", "left alone"),
         ("train digits -o m.npz --model svm", "invalid choice"),
         ("train digits -o m.npz --nodes 0", "positive"),
-        ("train digits -o m.npz --nodes 900000000", "GB"),
+        ("train digits -o m.npz --model conv-lae --nodes 900000000", "GB"),
         ("evaluate notes.txt digits", "not a saved lae model"),
         ("predict missing.npz x.png", "missing.npz"),
     ],

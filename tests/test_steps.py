@@ -12,6 +12,7 @@ from lae.backends.onnx_runtime import Kernel, run
 from lae.backends.operations import resample
 from lae.steps import columns, dense, maps
 from lae.steps.dense import ACTIVATIONS, Activate, Affine, Quantise, Scaling
+from lae.steps.kernel import Similarity
 from lae.steps.maps import AsMaps, Convolve
 from lae.steps.program import Step, through
 from lae.steps.scaled import Scaled
@@ -30,6 +31,7 @@ INT8 = dense.round_weights(W)
 ROUNDED, MEAN = Affine(INT8[0], b, INT8[1]), rng.normal(size=WIDTH)
 VIEWS = columns.Evening.learn(TABLE), columns.Standard.learn(TABLE)
 POOL = maps.Pool(rng.normal(size=(2, 9)), rng.random((2, 9)) * [[1], [-1]], 3, 0.6)
+CENTRES = CODES.codes[20:].T.astype(np.int8)
 NODES = columns.node_branches(VIEWS, W[:4, :9], b[:9], "sine", "float32")
 
 
@@ -60,6 +62,12 @@ CASES = {
     "convolve many channels": (BYTES, AsMaps((6, 5, 9)), Convolve(filters(2, 9), 2)),
     "convolve floats": (CODES, AsMaps((9, 10, 3)), Convolve(np.float32(filters(4, 3) / 9), 4)),
     "pool": (FLOATS, AsMaps((6, 5, 9)), POOL),
+    "stretch within bounds": (FLOATS, maps.Stretch((-2.0, 5.0))),
+    "deskew without a shear": (BYTES, AsMaps((18, 15, 1)), maps.Deskew(shears=False)),
+    "as rows": (BYTES, AsMaps((9, 10, 3)), maps.AsRows()),
+    "centre": (FLOATS + 1e9, columns.Centre(MEAN + 1e9, 3.0)),
+    "similarity of codes": (Scaled(CODES.codes, top=127), Similarity(CENTRES, 3e-6)),
+    "similarity of floats": (FLOATS, Similarity(FLOATS[20:].T.copy(), 2e-4)),
     "even": (WILD, VIEWS[0]),
     "standard": (WILD, VIEWS[1]),
     "take": (TABLE, columns.Take(np.array([3, 0]))),
@@ -81,6 +89,8 @@ def in_onnx(steps, X, dtype):
 
 def in_floats(step):
     """So that the reference takes no route through integers."""
+    if isinstance(step, Similarity):
+        return Similarity(step.centres.astype(float), step.gamma)
     return Affine(step.W, step.bias) if isinstance(step, Affine) else step
 
 

@@ -303,7 +303,7 @@ def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
     checkout.run("tune", "--config", "tuning={trials: 2, nodes: 100, rows: 300, held_out: 200}")
     chosen = json.loads((checkout.path / OUT / "tuning/tuned.json").read_text())
     trials = pd.read_csv(checkout.path / OUT / "tuning/trials.csv")
-    assert trials["model"].value_counts().to_dict() == dict.fromkeys(lae.MODELS, 2)
+    assert trials["model"].value_counts().to_dict() == dict.fromkeys(lae.catalog.TUNED_MODELS, 2)
     shipped = json.loads((ROOT / "src/lae/tuned.json").read_text())
     assert chosen.keys() == shipped.keys()
     for name, best in trials.loc[trials.groupby("model")["log_loss"].idxmin()].groupby("model"):

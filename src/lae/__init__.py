@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from lae.data.loader import load_dataset as load_dataset
     from lae.estimators.image import ImageClassifier as ImageClassifier
     from lae.estimators.image import make_model as make_model
+    from lae.estimators.kernel import KernelELMClassifier as KernelELMClassifier
+    from lae.estimators.kernel import KernelELMRegressor as KernelELMRegressor
     from lae.estimators.stacked import StackedClassifier as StackedClassifier
     from lae.estimators.tabular import ELMClassifier as ELMClassifier
     from lae.estimators.tabular import ELMRegressor as ELMRegressor
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from lae.layers import LocalAutoencoderLayer as LocalAutoencoderLayer
     from lae.layers import PatchLayer as PatchLayer
     from lae.layers import RandomLayer as RandomLayer
+    from lae.layers import ScalingLayer as ScalingLayer
     from lae.layers import TableLayer as TableLayer
     from lae.selftaught.autoencoder import SparseAutoencoder as SparseAutoencoder
     from lae.selftaught.softmax import SoftmaxRegression as SoftmaxRegression
@@ -35,6 +38,7 @@ _HOMES = {
     "LocalAutoencoderLayer": "layers",
     "PatchLayer": "layers",
     "RandomLayer": "layers",
+    "ScalingLayer": "layers",
     "TableLayer": "layers",
     "ImageClassifier": "estimators.image",
     "make_model": "estimators.image",
@@ -46,6 +50,8 @@ _HOMES = {
     "to_onnx": "export",
     "ELMClassifier": "estimators.tabular",
     "ELMRegressor": "estimators.tabular",
+    "KernelELMClassifier": "estimators.kernel",
+    "KernelELMRegressor": "estimators.kernel",
 }
 __all__ = list(_HOMES)
 

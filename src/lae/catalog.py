@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 FIRST_LAYER_NODES = 700  # of the multilayer models, as in the paper
 DATASETS = ("mnist", "fashion-mnist", "kmnist", "digits")
-DEFAULT_MODEL = "conv-lae"
+DEFAULT_MODEL = "conv-kelm"
 PRESETS = ("tuned", "paper")
 PAPER_MODELS = ("elm", "elm-ae", "c2elm", "rf-c2elm", "ml-elm", "ml-c2elm", "ml-rf-c2elm", "rf-elm")
 
@@ -23,7 +23,7 @@ LayerSpec = tuple[str, dict[str, Any]]
 
 class Model(NamedTuple):
     layers: tuple[LayerSpec, ...]
-    n_hidden: int = 1000  # of the last layer, by default
+    n_hidden: int | None = 1000  # of the last layer, by default. None with a kernel readout
     extension: bool = False  # ours, not the paper's
     in_curves: bool = True  # in Figure 2 or, with several dense layers, in Figures 4 and 5
 
@@ -36,6 +36,14 @@ class Model(NamedTuple):
 def _twice(layer: LayerSpec) -> tuple[LayerSpec, LayerSpec]:
     return layer, layer
 
+
+_REDUCED = {
+    "filter_size": (3, 2),
+    "threshold": (0.0, 0.25),
+    "whitening_floor": (3.0, 0.3),
+    "pool_width": 0.65,
+    "n_axes": 384,
+}
 
 MODELS = {
     "elm": Model((("RandomLayer", {}),)),
@@ -58,7 +66,12 @@ MODELS = {
         extension=True,
         in_curves=False,
     ),
+    "conv-kelm": Model(
+        (("ConvAutoencoderLayer", _REDUCED),), None, extension=True, in_curves=False
+    ),
 }
+KERNEL_MODELS = [name for name, model in MODELS.items() if not model.n_dense]
+TUNED_MODELS = [name for name in MODELS if name not in KERNEL_MODELS]
 
 
 def layer_class(kind: str) -> Any:

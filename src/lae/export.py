@@ -12,7 +12,6 @@ from lae.backends.onnx_graph import Graph, Node, Symbol, node
 from lae.estimators.image import ImageClassifier
 from lae.estimators.network import Network
 from lae.layers.base import Layer
-from lae.steps.dense import Score
 from lae.steps.scaled import Scaled
 from lae.support.atomic import atomic_path
 from lae.support.images import with_channels
@@ -36,7 +35,7 @@ def to_onnx(model: Any, path: str | os.PathLike[str]) -> Any:
     X = Scaled(rows)
     for layer in model.layers_:
         X = layer.program_.apply(X)
-    scores = Score(readout.beta, readout.intercept)(X, np.float64).codes
+    scores = readout.program.apply(X).codes
     # Rounding to bytes would turn a missing value into a plausible answer.
     scores = scores + np.sum(0 * rows, axis=1, keepdims=True)
     if is_classifier(model):

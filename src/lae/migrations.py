@@ -74,7 +74,9 @@ def from_pickle(estimator: Any, attributes: dict[str, Any]) -> dict[str, Any]:
             known = vars(old) | {
                 "temperature": getattr(old, "calibration", None) or old.temperature
             }
-            readout = {field.name: known[field.name] for field in fields(Readout)}
+            readout = {
+                field.name: known[field.name] for field in fields(Readout) if not field.kw_only
+            }
     state = from_file(estimator, {"params": attributes, "fitted": fitted, "readout": readout})
     return {**state, "params": {}}
 

@@ -46,7 +46,7 @@ use rule tune_model as tune_paper_model with:
 rule tune:
     """Copy the JSON file over its namesake in src/lae to make its settings the defaults."""
     input:
-        expand(rules.tune_model.output, model=catalog.MODELS),
+        expand(rules.tune_model.output, model=catalog.TUNED_MODELS),
     output:
         chosen=f"{RESULTS}/tuning/tuned.json",
         trials=f"{RESULTS}/tuning/trials.csv",

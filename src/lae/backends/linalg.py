@@ -11,6 +11,7 @@ from scipy import linalg
 from scipy.linalg import cython_lapack
 
 from lae.support.parallel import borrowed_threads, slices
+from lae.support.progress import shown
 
 # OpenBLAS's threaded syrk, which its Cholesky calls too, overruns a buffer at orders in the tens
 # of thousands (its issues 1413 and 2562). Larger matrices are therefore taken in blocks.
@@ -49,7 +50,8 @@ def _factored(block: np.ndarray) -> bool:
 
 def cholesky(matrix: np.ndarray) -> bool:
     """Overwrite the matrix with its lower factor. False if it is not positive definite."""
-    for part in _blocks(len(matrix)):
+    blocks = _blocks(len(matrix))
+    for part in shown(blocks, "solving") if len(blocks) > 1 else blocks:
         done, below = slice(part.start), slice(part.stop, None)
         if part.start:
             matrix[part.start :, part] -= (matrix[part, done] @ matrix[part.start :, done].T).T
@@ -69,6 +71,12 @@ def whitened_norms(factor: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """cᵀ(LLᵀ)⁻¹c for each column c."""
     whitened = linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
     return np.einsum("kn,kn->n", whitened, whitened)
+
+
+def inverse_diagonal(factor: np.ndarray) -> np.ndarray:
+    """The diagonal of (LLᵀ)⁻¹. For a last corner of L, it is the end of the whole one's."""
+    inverse = np.triu(linalg.get_lapack_funcs("trtri", (factor,))(factor, lower=True)[0].T)
+    return np.vecdot(inverse, inverse).astype(np.float64)
 
 
 def least_squares(matrix: np.ndarray, right_side: np.ndarray) -> np.ndarray:

@@ -150,6 +150,7 @@ TRANSLATIONS: dict[Any, Callable[..., Symbol]] = {
     np.absolute: _arithmetic("Abs"),
     np.sign: _arithmetic("Sign"),
     np.sqrt: _arithmetic("Sqrt"),
+    np.exp: _arithmetic("Exp"),
     np.log: _arithmetic("Log"),
     np.sin: _arithmetic("Sin"),
     np.tanh: _arithmetic("Tanh"),

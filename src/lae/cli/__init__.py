@@ -49,7 +49,9 @@ def _parser() -> argparse.ArgumentParser:
         help=f"default: {DEFAULT_MODEL} for images, and {TABLE_MODEL} for a table",
     )
     train.add_argument(
-        "--nodes", type=_sizes, help="hidden nodes: 4000, or 700,6000 for two layers"
+        "--nodes",
+        type=_sizes,
+        help="hidden nodes: 4000, or 700,6000 for two layers. For conv-kelm, the rows to keep",
     )
     train.add_argument(
         "--ridge", type=float, nargs="+", help="relative ridge, or several to choose from"

@@ -21,7 +21,7 @@ def classifier(path: str) -> Any:
 
 
 def is_table_model(model: Any) -> bool:
-    return isinstance(model, lae.ELMClassifier)
+    return isinstance(model, lae.ELMClassifier | lae.KernelELMClassifier)
 
 
 def _preparation(model: Any) -> Prepare:
@@ -35,7 +35,15 @@ def _preparation(model: Any) -> Prepare:
         return refuse
     if model.ink_box_:
         return partial(like_mnist, shape=shape, box=model.ink_box_)
+    if (getattr(model.layers_[0], "pixel_range_", None) or (0, 255))[1] <= 1:
+        return partial(_in_fractions, shape=shape)
     return partial(pictures.resized, shape=shape)
+
+
+def _in_fractions(picture: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """For a model that tells brightness on a scale of 0 to 1."""
+    pixels = pictures.resized(picture, shape)
+    return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
 
 
 def wanted_by(model: Any, label: str | None = None) -> Wanted:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import lae
-from lae.catalog import DEFAULT_MODEL
+from lae.catalog import DEFAULT_MODEL, KERNEL_MODELS
 from lae.cli import TABLE_MODEL, outputs, record
 from lae.data import loader
 from lae.data.csv_layout import is_number
@@ -47,6 +47,10 @@ def run(arguments: Namespace) -> int:
     seconds = time.perf_counter() - started
     model.training_set_ = record.describe(contents, training, held_out)
     lae.save(model, arguments.output)
+    if preparation := getattr(model.layers_[0], "preparation_", None):
+        print(f"chose on held-out rows: {preparation}")
+    if name in KERNEL_MODELS:
+        print(f"kept the features of {counted(len(model.beta_), 'image')} in the model")
     noun = "row" if contents.is_table else "image"
     print(
         f"trained {name} on {len(training.X)} {noun}s of {len(classes)} classes "

@@ -10,8 +10,9 @@ from sklearn.utils import Tags
 
 from lae import catalog, paper_preset
 from lae.estimators.classifier import NetworkClassifier
-from lae.estimators.distortion import distorted
+from lae.layers.distortion import distorted
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
+from lae.ridge.kernel import USUAL_GAMMA
 from lae.ridge.readout import Ridge, Rule
 from lae.ridge.sums import Sums
 from lae.steps.scaled import Precision
@@ -40,11 +41,14 @@ class ImageClassifier(NetworkClassifier):
         rows a node, R3 is chosen by leave-one-out error.
     n_hidden : int, tuple of ints or None
         The nodes of the last layer, or of each dense layer in turn. A multilayer model given one
-        number has 700 nodes in its first layer.
+        number has 700 nodes in its first layer. For "conv-kelm", the number of rows that it keeps,
+        which by default follows how many are hard.
     activation, gain, ae_ridge : optional
         Replace the tuned value in every dense layer that has the setting.
     layer_params : dict, list of dicts or None
         Any other settings of the layers: one dict for every layer that has them, or a dict a layer.
+    gamma : float or None
+        Of "conv-kelm", as in `KernelELMClassifier`. The default is 0.3.
     ridge : "auto", "evidence", float or list of floats
         The readout's ridge, relative to the mean diagonal of HᵀH. "auto" follows K/N. "evidence"
         maximises the marginal likelihood. A list is chosen from by leave-one-out error.
@@ -88,7 +92,7 @@ class ImageClassifier(NetworkClassifier):
 
     def __init__(
         self,
-        model: str = "rf-c2elm",
+        model: str = catalog.DEFAULT_MODEL,
         *,
         preset: str = "tuned",
         n_hidden: int | Sequence[int] | None = None,
@@ -96,6 +100,7 @@ class ImageClassifier(NetworkClassifier):
         gain: float | None = None,
         ae_ridge: float | None = None,
         layer_params: dict[str, Any] | Sequence[dict[str, Any]] | None = None,
+        gamma: float | None = None,
         ridge: Ridge = "auto",
         C: float | None = None,
         R1: float | None = None,
@@ -117,6 +122,7 @@ class ImageClassifier(NetworkClassifier):
         self.gain = gain
         self.ae_ridge = ae_ridge
         self.layer_params = layer_params
+        self.gamma = gamma
         self.ridge = ridge
         self.C = C
         self.R1 = R1
@@ -130,6 +136,14 @@ class ImageClassifier(NetworkClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+
+    @property
+    def _has_kernel(self) -> bool:
+        return isinstance(self.model, str) and self.model in catalog.KERNEL_MODELS
+
+    @property
+    def _gamma(self) -> float:
+        return self.gamma or USUAL_GAMMA
 
     def _rule(self, sums: Sums) -> Rule:
         rule = super()._rule(sums)
@@ -166,8 +180,17 @@ class ImageClassifier(NetworkClassifier):
         built = [
             catalog.layer_class(kind)(**settings, precision=precision) for kind, settings in specs
         ]
-        front, templates = built[:-n_dense], built[-n_dense:]
         shared = {name: getattr(self, name) for name in ("activation", "gain", "ae_ridge")}
+        if self._has_kernel:
+            if given := [name for name, value in shared.items() if value is not None]:
+                raise ValueError(
+                    f"{self.model} has no dense layer for {given[0]}: name a model that has, "
+                    'such as "rf-c2elm"'
+                )
+            return _with_settings(built, self.layer_params)
+        if self.gamma is not None:
+            raise ValueError(f"{self.model} has no kernel for gamma")
+        front, templates = built[:-n_dense], built[-n_dense:]
         dense = []
         for depth, n_hidden in enumerate(widths):
             template = templates[min(depth, len(templates) - 1)]
@@ -198,7 +221,7 @@ class ImageClassifier(NetworkClassifier):
             raise ValueError("R3 is the readout's ridge: give only one of R3, C and ridge")
 
     def _widths(self, n_dense: int) -> list[Any]:
-        last = catalog.MODELS[self.model].n_hidden if self.n_hidden is None else self.n_hidden
+        last: Any = catalog.MODELS[self.model].n_hidden if self.n_hidden is None else self.n_hidden
         if np.ndim(last) == 1 and np.size(last):
             return np.asarray(last).tolist()
         return [*[catalog.FIRST_LAYER_NODES] * (n_dense - 1), last]
@@ -209,7 +232,9 @@ class ImageClassifier(NetworkClassifier):
         if self.preset == "paper":
             self.paper_ridge_ = paper_preset.nearest(self.model, self._width)["R3"]
         self.ink_box_ = None
-        if self.image_shape_ and with_channels(self.image_shape_)[2] == 1:
+        first = self.layers_[0]  # a photo that is prepared like MNIST loses these traits
+        may_prepare = getattr(first, "stretch_", True)
+        if may_prepare and self.image_shape_ and with_channels(self.image_shape_)[2] == 1:
             some = examples.X.codes[:: max(1, len(examples.X) // 64)]
             self.ink_box_ = ink_box(some.reshape(-1, *self.image_shape_[:2]))
 

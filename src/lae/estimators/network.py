@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any, Self
@@ -9,21 +10,24 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from lae.layers.base import Layer
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.layers.stack import activations, learn_stack
+from lae.ridge.candidates import Candidates
 from lae.ridge.gram import BATCH_ROWS, Rows
+from lae.ridge.kernel_readout import solve_kernel
 from lae.ridge.readout import Readout, Ridge, Rule, solve
 from lae.ridge.sample import SAMPLE_ROWS, RowSample
 from lae.ridge.sums import Batch, Sums
 from lae.ridge.systems import FLOAT32_RIDGE
+from lae.steps.kernel import Similarity
 from lae.steps.scaled import Scaled, float_type, in_tiles
 from lae.storage.state import Stored
-from lae.support.checks import check_choice, check_memory, check_number
+from lae.support.checks import check_choice, check_count, check_memory, check_number
 from lae.support.images import Shape, fitted_rows
 from lae.support.parallel import map_tiles, slices
+from lae.support.progress import showing_progress, shown
 from lae.support.seeds import generator
 from lae.support.snapshots import all_or_nothing, from_snapshot, snapshot
 
@@ -37,16 +41,18 @@ class _Training:
     def __reduce__(self) -> Any:  # for a subclass that pickles its attributes as they are
         return _Training, (self.sums, self.readout)
 
-    def solved(self, rule: Callable[[Sums], Rule]) -> Readout:
+    def solved(self, solver: Callable[[Sums], Readout]) -> Readout:
         with self._solving:
             if self.readout is None:
                 assert self.sums is not None
                 self.sums = self.sums.settled()
-                self.readout = solve(self.sums, rule(self.sums))
+                self.readout = solver(self.sums)
             return self.readout
 
 
 class Network(Stored):
+    n_hidden: Any
+    gamma: float | None
     ridge: Ridge
     C: float | None
     fit_intercept: bool
@@ -83,9 +89,37 @@ class Network(Stored):
             self.ridge, self.C, self.fit_intercept, self.noise_, is_classifier(self), n_direct
         )
 
+    def _solve(self, sums: Sums) -> Readout:
+        with showing_progress(self.verbose):
+            if isinstance(sums, Candidates):
+                return solve_kernel(sums, self._rule(sums), self._gamma)
+            return solve(sums, self._rule(sums))
+
+    @property
+    def _has_kernel(self) -> bool:
+        """A model with a kernel readout has the parameters `n_hidden` and `gamma`."""
+        return False
+
+    @property
+    def _n_kept(self) -> Any:
+        return self.n_hidden[0] if np.shape(self.n_hidden) == (1,) else self.n_hidden
+
+    @property
+    def _gamma(self) -> float | None:
+        return self.gamma
+
+    def _empty_sums(self, examples: Examples) -> Sums:
+        if self._has_kernel:
+            return Candidates(RowSample(True), n_kept=self._n_kept)
+        return Sums(RowSample(is_classifier(self) or self._lists_ridges))
+
     def checked_layers(self, n_rows: int = MAX_LEARNING_ROWS) -> list[Any]:
         """New, unfitted layers, once every setting is known to be valid."""
         self._check_ridge()
+        if self._has_kernel and self._n_kept is not None:
+            check_count("n_hidden, the number of rows that a kernel keeps,", self._n_kept)
+        if self._has_kernel and self.gamma is not None:
+            check_number("gamma", self.gamma)
         layers = self._new_layers(n_rows)
         for layer in layers:
             if isinstance(layer, Layer):
@@ -115,7 +149,7 @@ class Network(Stored):
         self.check_size(layers, len(examples.X), examples.X.width, n_targets)
         learn_stack(layers, examples, generator(self.random_state))
         self.layers_, self.noise_ = layers, 0.05
-        self._training = _Training(Sums(RowSample(is_classifier(self) or self._lists_ridges)))
+        self._training = _Training(self._empty_sums(examples))
 
     def check_size(self, layers: list[Any], n_rows: int, width: int, n_targets: int) -> None:
         """Raise MemoryError if a fit of this size cannot succeed."""
@@ -129,6 +163,11 @@ class Network(Stored):
             code_size = 1 if layer.precision == "int8" else float_size
         if not isinstance(self.ridge, str) and np.min(self.ridge) < FLOAT32_RIDGE:
             float_size = 8
+        if self._has_kernel:  # by default it keeps no more rows than fit
+            n_kept = min(n_rows, self._n_kept or 0)
+            needed = learning + n_kept * (float_size * n_kept + 3.0 * code_size * width)
+            check_memory(needed, f"a kernel of {n_kept:,} rows")
+            return
         if n_rows >= width:  # a float64 triangle of sums, and the factor
             solving = (4.0 + float_size) * width**2
         else:
@@ -157,12 +196,14 @@ class Network(Stored):
         self._check_ridge()
         if self._lists_ridges:
             sums.check_can_choose()
-        if sums.gram is None and sums.n_rows + len(X) >= (width := self._width):
+        self._check_rows(X)
+        if not (sums.gram or self._has_kernel) and sums.n_rows + len(X) >= (width := self._width):
             check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
         sums, weights = sums.in_units(weights, len(X))
-        self._training = _Training(sums.add(self._batches(X, y, weights), settle=last))
+        with showing_progress(self.verbose):
+            self._training = _Training(sums.add(self._batches(X, y, weights), settle=last))
         if last:
-            self._training.solved(self._rule)
+            self._training.solved(self._solve)
 
     def _passes(self) -> list[Callable[[np.ndarray], np.ndarray] | None]:
         """For each pass over the training rows, what alters them first."""
@@ -170,11 +211,14 @@ class Network(Stored):
 
     def _batches(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Iterator[Batch]:
         batches = list(product(self._passes(), slices(len(X), BATCH_ROWS)))
-        shown = tqdm(batches, "training", leave=False, disable=None) if self.verbose else batches
-        for alter, batch in shown:
+        for alter, batch in shown(batches, "training"):
             H = self._hidden(alter(X[batch]) if alter else X[batch])
             rows = Rows(H, self._targets(y[batch]), None if weights is None else weights[batch])
             yield rows, None if alter else X[batch]
+
+    def _check_rows(self, X: np.ndarray) -> None:
+        if self.layers_ and isinstance(self.layers_[0], Layer):
+            self.layers_[0].check_rows(X)
 
     def _hidden(self, X: np.ndarray) -> Scaled:
         return in_tiles(partial(activations, self.layers_), Scaled(X))
@@ -182,6 +226,7 @@ class Network(Stored):
     @from_snapshot
     def _scores(self, X: Any) -> np.ndarray:
         readout, rows = self._readout, Scaled(fitted_rows(self, X))
+        self._check_rows(rows.codes)
         tiles = map_tiles(lambda tile: readout.scores(activations(self.layers_, tile)), rows)
         return np.concatenate(tiles)
 
@@ -189,7 +234,7 @@ class Network(Stored):
     def _readout(self) -> Readout:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)  # raises scikit-learn's own error
-        return self._training.solved(self._rule)
+        return self._training.solved(self._solve)
 
     def __sklearn_is_fitted__(self) -> bool:
         training = getattr(self, "_training", None)
@@ -213,7 +258,7 @@ class Network(Stored):
 
     @property
     def beta_(self) -> np.ndarray:
-        """Output weights, of shape (nodes of the last layer, outputs)."""
+        """Output weights, of shape (nodes of the last layer or kept rows, outputs)."""
         return self._readout.beta
 
     @property
@@ -230,6 +275,25 @@ class Network(Stored):
         """The same ridge as the literature's C: β = (I/C + HᵀH)⁻¹HᵀT."""
         with np.errstate(divide="ignore"):
             return np.reciprocal(self._readout.absolute_ridge)
+
+    @property
+    def centres_(self) -> np.ndarray:
+        """The last layer's outputs for the rows that a kernel readout kept."""
+        return self._as_outputs(self._similarity.centres.T).values()
+
+    @property
+    def gamma_(self) -> float:
+        """The kernel is exp(−gamma_ ‖h − centre‖²)."""
+        return self._similarity.gamma / self._as_outputs(np.empty(0)).scale ** 2
+
+    @property
+    def _similarity(self) -> Similarity:
+        if (similarity := self._readout.similarity) is None:
+            raise AttributeError("this model has no kernel readout")
+        return similarity
+
+    def _as_outputs(self, codes: np.ndarray) -> Scaled:
+        return replace(self._hidden(np.zeros((1, self.n_features_in_))), codes=codes)
 
     @property
     def W_(self) -> np.ndarray:

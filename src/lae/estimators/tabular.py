@@ -1,19 +1,13 @@
 """ELMs for ordinary tables, whose columns may have any units."""
 
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import validate_data
-
-from lae.estimators.classifier import NetworkClassifier, warn_if_few
+from lae.estimators.classifier import NetworkClassifier
 from lae.estimators.network import Network
+from lae.estimators.regressor import NetworkRegressor
 from lae.layers import TableLayer
-from lae.layers.examples import Examples
 from lae.ridge.readout import Ridge
-from lae.steps.scaled import Precision, Scaled
-from lae.support.labels import checked_weights
-from lae.support.snapshots import all_or_nothing, from_snapshot
+from lae.steps.scaled import Precision
 
 
 class _TableNetwork(Network):
@@ -69,7 +63,7 @@ class ELMClassifier(_TableNetwork, NetworkClassifier):
         self.verbose = verbose
 
 
-class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
+class ELMRegressor(_TableNetwork, NetworkRegressor):
     """`ELMClassifier` for one or several real targets, each with its own ridge.
 
     Its defaults are float64 and the sigmoid, which together follow a curve of any shape closely.
@@ -97,34 +91,3 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, _TableNetwork):
         self.precision = precision
         self.random_state = random_state
         self.verbose = verbose
-
-    @all_or_nothing
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Add rows. Unless `fit` or `fit_layers` came first, the first batch sets the scales."""
-        if not hasattr(self, "_training"):
-            X, y, weights = self._start(X, y, sample_weight)
-            warn_if_few(len(X))
-            self._add_rows(X, y, weights)
-            return self
-        X, y = validate_data(self, X, y, reset=False, multi_output=True, y_numeric=True)
-        if y[0].size != np.prod(self.target_shape_):
-            raise ValueError(f"y has rows of shape {y.shape[1:]}, not {self.target_shape_}")
-        self._add_rows(X, y, checked_weights(sample_weight, len(X)))
-        return self
-
-    def _start(
-        self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        self._forget()
-        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True)
-        weights = checked_weights(sample_weight, len(X))
-        self.target_shape_ = y.shape[1:]
-        self._learn_layers(Examples(Scaled(X), weights=weights), y[0].size)
-        return X, y, weights
-
-    def _targets(self, y: np.ndarray) -> np.ndarray:
-        return y.astype(np.float64).reshape(len(y), -1)
-
-    @from_snapshot
-    def predict(self, X: Any) -> np.ndarray:
-        return self._scores(X).reshape(-1, *self.target_shape_)

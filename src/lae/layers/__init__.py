@@ -4,6 +4,7 @@ from lae.layers.conv import ConvAutoencoderLayer
 from lae.layers.learned import AutoencoderLayer, LocalAutoencoderLayer
 from lae.layers.patch import PatchLayer
 from lae.layers.random import RandomLayer
+from lae.layers.scaling import ScalingLayer
 from lae.layers.table import TableLayer
 
 __all__ = [
@@ -12,5 +13,6 @@ __all__ = [
     "LocalAutoencoderLayer",
     "PatchLayer",
     "RandomLayer",
+    "ScalingLayer",
     "TableLayer",
 ]

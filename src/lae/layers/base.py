@@ -38,6 +38,11 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         return False
 
     @property
+    def tries_settings(self) -> bool:
+        """Whether it chooses some by the labels or targets, if it is given any."""
+        return False
+
+    @property
     def learns_from_data(self) -> bool:
         return True
 
@@ -64,20 +69,29 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     def check_settings(self) -> None:
         check_choice("precision", self.precision, PRECISIONS)
 
+    def check_rows(self, X: np.ndarray) -> None:
+        """Raise ValueError for rows that the fitted layer would misread."""
+
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the layer from rows or images X. Only layers that work by class use y."""
+        """Learn the layer from rows or images X. Those that work by class need y."""
         self.check_settings()
         X = training_rows(self, X)
-        classes = None
+        classes = targets = None
         if self.needs_classes:
             X, y = validate_data(self, X, y)
             check_classification_targets(y)
             classes = np.unique(y, return_inverse=True)[1]
+        elif self.tries_settings and y is not None:
+            X, y = validate_data(self, X, y, multi_output=True)
+            if y.ndim == 1 and (y.dtype.kind != "f" or (y == y.round()).all()):
+                classes = np.unique(y, return_inverse=True)[1]
+            elif isinstance(y, np.ndarray) and y.dtype.kind in "biuf":
+                targets = y
         else:
             X = validate_data(self, X)
         check_memory(self.memory_needed(*X.shape), type(self).__name__)
-        self.learn(Examples(Scaled(X), classes, image_shape=self.image_shape_))
+        self.learn(Examples(Scaled(X), classes, image_shape=self.image_shape_, targets=targets))
         return self
 
     @from_snapshot
@@ -85,6 +99,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         """The activations, of shape (n, n_features_out_)."""
         check_is_fitted(self, "n_features_out_")
         rows, dtype = Scaled(fitted_rows(self, X)), float_type(self.program_.precision)
+        self.check_rows(rows.codes)
         check_memory(len(rows) * self.n_features_out_ * np.dtype(dtype).itemsize, "the result")
         return in_tiles(lambda tile: Scaled(self.program_(tile).values(dtype)), rows).codes
 

@@ -8,28 +8,42 @@ from typing import Any
 import numpy as np
 
 from lae.backends.operations import TOP_CODE, patches
-from lae.layers.autoencode import Autoencoder
+from lae.layers import preparation
+from lae.layers.axes import reducing_steps
 from lae.layers.base import Layer
+from lae.layers.distortion import distorted
 from lae.layers.examples import Examples
-from lae.steps.dense import Multiply, Quantise, Scaling, round_weights
-from lae.steps.maps import AsMaps, Convolve, Pool, picture_steps, rounding_steps
-from lae.steps.program import Step, in_chunks, through
-from lae.steps.scaled import Precision, Scaled, float_type
+from lae.layers.filters import learn_filters
+from lae.layers.preparation import Preparation
+from lae.steps.dense import Multiply, Quantise, round_weights
+from lae.steps.maps import AsMaps, AsRows, Convolve, Pool, Stretch, picture_steps, rounding_steps
+from lae.steps.program import Program, Step, in_chunks, through
+from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
 from lae.support.checks import check_count, check_number
 from lae.support.images import Shape, pixel_positions, required_shape
 from lae.support.parallel import borrowed_threads
 
-_LEARNING_PATCHES = 12_000
+_FILTER_PIXELS = 200_000  # filters are learned from images of about this many, and 32 at least
+_PATCHES_A_FILTER = 125
+_ROWS_AN_AXIS = (2, 8)  # the least, which distorted copies make up, and the most
+_DISTORTION = 0.3  # of those copies; whitening then damps what a distortion changes
+_TRIAL_ROWS = 1500
+_PROBE: dict[str, Any] = {
+    "n_filters": (8, 20),
+    "grid": (10, 3),
+    "whitening_floor": (3, 0.3),
+    "pool_width": 0.65,
+}
 
 
 class ConvAutoencoderLayer(Layer):
     """Stages of convolution, rectification, Gaussian pooling and a square root.
 
     Each stage's filters are the decoder of an ELM auto-encoder on whitened patches of the stage
-    below. Both signs of each filter are kept. No labels and no gradients are used.
+    below. Both signs of each filter are kept. The filters use no labels and no gradients.
 
     In a `StackedClassifier`, the layer above gets the output as maps. If it is another of these, it
-    takes them as they are: `deskew` and `canvas` apply only to pictures.
+    takes them as they are: `stretch`, `deskew` and `canvas` apply only to pictures.
 
     Parameters
     ----------
@@ -41,20 +55,31 @@ class ConvAutoencoderLayer(Layer):
         σ of the pooling, in cells of the pooled map.
     ae_ridge : float
         As in `AutoencoderLayer`.
-    deskew : bool
-        Centre each image and shear it upright first.
-    canvas : (int, int)
+    n_axes : int or None
+        Reduce the maps to this many principal axes, partly whitened.
+    stretch : bool or "auto"
+        Give each image the full range, so that its brightness and contrast do not count.
+    deskew : bool, "centre" or "auto"
+        Centre each image and shear it upright, or only centre it.
+    canvas : (int, int) or "auto"
         Images of another size are resampled to this one.
+
+        For these three, "auto" tries the choices with a small model on held-out rows. Without y it
+        stretches and deskews, on a canvas of about 28 × 28.
     image_shape, precision, random_state
         As in `LocalAutoencoderLayer`.
 
     Attributes
     ----------
+    stretch_, deskew_, canvas_
+        The settings in use.
+    pixel_range_ : (low, high) or None
+        Of the training images, if they are not stretched. Later ones must be on the same scale.
     filters_ : list of ndarrays of shape (filter_size² × input channels, n_filters)
     thresholds_, scales_ : lists of ndarrays of shape (2, n_filters)
         For the positive and the negative sign.
-    output_shape_ : (height, width, channels)
-        Of the maps, which `transform` flattens.
+    output_shape_ : (height, width, channels) or None
+        Of the maps, which `transform` flattens. None with `n_axes`.
     """
 
     def __init__(
@@ -67,8 +92,10 @@ class ConvAutoencoderLayer(Layer):
         whitening_floor: tuple[float, ...] = (3.0, 1.0),
         pool_width: float = 0.55,
         ae_ridge: float = 1.0,
-        deskew: bool = True,
-        canvas: tuple[int, int] = (28, 28),
+        n_axes: int | None = None,
+        stretch: bool | str = "auto",
+        deskew: bool | str = "auto",
+        canvas: tuple[int, int] | str = "auto",
         image_shape: tuple[int, ...] | None = None,
         precision: Precision = "int8",
         random_state: Any = None,
@@ -80,6 +107,8 @@ class ConvAutoencoderLayer(Layer):
         self.whitening_floor = whitening_floor
         self.pool_width = pool_width
         self.ae_ridge = ae_ridge
+        self.n_axes = n_axes
+        self.stretch = stretch
         self.deskew = deskew
         self.canvas = canvas
         self.image_shape = image_shape
@@ -88,10 +117,15 @@ class ConvAutoencoderLayer(Layer):
 
     @property
     def learning_rows(self) -> int:
-        return 256
+        return max(12_000 * self.tries_settings, _ROWS_AN_AXIS[1] * (self.n_axes or 0), 256)
+
+    @property
+    def tries_settings(self) -> bool:
+        return any(map(preparation.is_auto, (self.stretch, self.deskew, self.canvas)))
 
     def output_width(self, input_width: int) -> int:
-        return 2 * self.n_filters[-1] * self.grid[-1] ** 2
+        width = 2 * self.n_filters[-1] * self.grid[-1] ** 2
+        return min(width, self.n_axes or width)
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -109,7 +143,10 @@ class ConvAutoencoderLayer(Layer):
                     check_number(name, value, zero=name == "threshold")
                 else:
                     check_count(name, value)
-        self._check_sides((min(self.canvas), *self.grid))
+        if self.n_axes is not None:
+            check_count("n_axes", self.n_axes)
+        smallest = preparation.usual(preparation.options(self, (1, 1))).canvas
+        self._check_sides((min(smallest), *self.grid))
 
     def _check_sides(self, sides: Iterable[int]) -> None:
         for size, side in zip(self.filter_size, sides, strict=False):
@@ -118,20 +155,51 @@ class ConvAutoencoderLayer(Layer):
 
     def learn_steps(self, examples: Examples, rng: np.random.Generator) -> Iterable[Step]:
         self.image_shape_ = shape = required_shape(examples.image_shape, examples.X.width)
-        self.positions_ = pixel_positions((self.grid[-1], self.grid[-1], 2 * self.n_filters[-1]))
-        X = examples.sample(self.learning_rows, rng).X
-        if examples.are_maps:
-            self._check_sides([min(shape[:2])])
-            latest: list[Step] = [AsMaps(shape), *[_in_bytes(X)] * (self.precision == "int8")]
-        else:
-            latest = picture_steps(shape, self.canvas, self.deskew, self.precision)
-        steps = list(latest)
+        X, first = self._first_steps(examples, shape, rng)
+        steps, latest = list(first), first
         with borrowed_threads():
             for stage in range(len(self.n_filters)):
                 X = in_chunks(partial(through, latest, dtype=float_type(self.precision)), X)
                 latest = self._learn_stage(stage, X, not (stage or examples.are_maps), rng)
                 steps += latest
-        return [*steps, Multiply(1 / TOP_CODE)]
+        steps.append(Multiply(1 / TOP_CODE))
+        if self.n_axes is None:
+            self.positions_ = pixel_positions(
+                (self.grid[-1], self.grid[-1], 2 * self.n_filters[-1])
+            )
+            return steps
+        maps = in_tiles(Program((*steps,), self.precision), self._rows_for_axes(examples, rng))
+        return [*steps, AsRows(), *reducing_steps(maps, self.n_features_out_, self.precision)]
+
+    def _first_steps(
+        self, examples: Examples, shape: Shape, rng: np.random.Generator
+    ) -> tuple[Scaled, list[Step]]:
+        """The rows to learn filters from, and the steps that turn them into maps."""
+        if examples.are_maps:
+            self._check_sides([min(shape[:2])])
+            X = _some(examples, shape, rng)
+            return X, [AsMaps(shape), *[_in_bytes(X)] * (self.precision == "int8")]
+        self.stretch_, self.deskew_, self.canvas_ = self._chosen(examples, shape, rng)
+        bounds = None if self.stretch_ else preparation.usual_range(examples.X)
+        steps = picture_steps(shape, self.canvas_, self.deskew_, self.precision, bounds)
+        return _some(examples, self.canvas_, rng), steps
+
+    def _chosen(self, examples: Examples, shape: Shape, rng: np.random.Generator) -> Preparation:
+        choices = preparation.options(self, shape)
+        if not (
+            trial := self.tries_settings
+            and examples.for_trials(examples.distinct(rng), _TRIAL_ROWS)
+        ):
+            return preparation.usual(choices)
+        (some, T), seed = trial, int(rng.integers(2**31))
+
+        def features(tried: Preparation) -> Scaled:
+            sizes = min(3, *tried.canvas), 2
+            probe = ConvAutoencoderLayer(filter_size=sizes, random_state=seed, **_PROBE)
+            probe.set_params(**tried._asdict()).learn(replace(some, classes=None))
+            return in_tiles(probe.program_, some.X)
+
+        return preparation.best(choices, features, T)
 
     def _learn_stage(
         self, stage: int, X: Scaled, are_pictures: bool, rng: np.random.Generator
@@ -139,11 +207,12 @@ class ConvAutoencoderLayer(Layer):
         dtype, size = float_type(self.precision), self.filter_size[stage]
         in_integers = self.precision == "int8"
         sample = patches(X.codes if in_integers else X.values(dtype), size)
-        sample = sample[rng.permutation(len(sample))[:_LEARNING_PATCHES]].astype(dtype)
-        centred = sample - sample.mean(axis=0)
-        if are_pictures:  # their filters ignore a patch's brightness
-            centred -= centred.mean(axis=1, keepdims=True)
-        filters = self._learn_filters(stage, centred, rng).astype(dtype)
+        n_patches = min(len(sample), max(2000, _PATCHES_A_FILTER * max(self.n_filters)))
+        sample = sample[rng.choice(len(sample), n_patches, replace=False)].astype(dtype)
+        settings = self.n_filters[stage], self.whitening_floor[stage], self.ae_ridge
+        filters = learn_filters(sample, *settings, are_pictures, rng)
+        if are_pictures and not self.stretch_:
+            filters[:, -1] = 1  # the one that sees brightness
         convolve = Convolve(round_weights(filters)[0] if in_integers else filters, size)
         responses = sample @ convolve.filters
         mean, spread = responses.mean(axis=0), responses.std(axis=0)
@@ -157,25 +226,26 @@ class ConvAutoencoderLayer(Layer):
         pool = replace(pool, scales=pool.scales * (top / (highest or 1)) ** 2)
         return [convolve, pool, *rounding_steps(top, self.precision)]
 
-    def _learn_filters(
-        self, stage: int, centred: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        floor = self.whitening_floor[stage] * variances.mean() or 1
-        whiten = axes / np.sqrt(np.maximum(variances, 0) + floor) @ axes.T
-        white = centred @ whiten
-        autoencoder = Autoencoder(
-            Scaling(per_row=False),
-            float(white.std()) or 1,
-            self.ae_ridge,
-            gain=1,
-            orthogonal=False,
-            precision="float64" if self.precision == "float64" else "float32",
-            activation="relu",
-            threshold=1.5,  # nodes that seldom fire decode to distinct shapes
-        )
-        rows = np.arange(len(white))
-        return whiten @ autoencoder.weights(Scaled(white), rows, self.n_filters[stage], rng)[0]
+    def _rows_for_axes(self, examples: Examples, rng: np.random.Generator) -> Scaled:
+        least, most = (each * self.n_features_out_ for each in _ROWS_AN_AXIS)
+        X = examples.X[rng.permutation(len(examples.X))[:most]]
+        if len(X) >= least:
+            return X
+        copies = X.codes[np.arange(least - len(X)) % len(X)]
+        copies = distorted(required_shape(self.image_shape_, X.width), _DISTORTION, rng, copies)
+        return replace(X, codes=rng.permutation(np.concatenate([X.codes, copies])))
+
+    def check_rows(self, X: np.ndarray) -> None:
+        if self.pixel_range_:
+            preparation.check_scale(X, self.pixel_range_)
+
+    @property
+    def preparation_(self) -> Preparation:
+        return Preparation(self.stretch_, self.deskew_, self.canvas_)
+
+    @property
+    def pixel_range_(self) -> tuple[float, float] | None:
+        return next((step.bounds for step in self._steps_of(Stretch)), None)
 
     @property
     def filters_(self) -> list[np.ndarray]:
@@ -191,9 +261,14 @@ class ConvAutoencoderLayer(Layer):
         return [step.scales for step in self._steps_of(Pool)]
 
     @property
-    def output_shape_(self) -> Shape:
+    def output_shape_(self) -> Shape | None:
         last = self._steps_of(Pool)[-1]
-        return last.grid, last.grid, last.scales.size
+        return None if self.positions_ is None else (last.grid, last.grid, last.scales.size)
+
+
+def _some(examples: Examples, size: Shape, rng: np.random.Generator) -> Scaled:
+    count = np.clip(_FILTER_PIXELS // (size[0] * size[1]), 32, 256)
+    return examples.X[rng.permutation(len(examples.X))[:count]]
 
 
 def _in_bytes(X: Scaled) -> Quantise:

@@ -7,15 +7,13 @@ import numpy as np
 
 from lae.layers.base import Layer
 from lae.layers.examples import Examples
-from lae.steps.columns import Beside, Evening, Standard, bounded, direct_branches, node_branches
+from lae.steps.columns import Beside, Evening, Standard, direct_branches, node_branches
 from lae.steps.dense import ACTIVATIONS, Affine
 from lae.steps.program import Step
 from lae.steps.scaled import Precision, Scaled, float_type
 from lae.support.checks import check_choice, check_count, check_number
-from lae.support.keys import row_keys
 
 _NODES = (500, 1000)  # by default a fifth of the distinct rows, within these
-_SCALING_CELLS = 2_000_000  # the scales are learned from about this many, and 2000 rows at least
 _GAIN_SPREAD = 1.5  # the nodes' gains lie within this factor of `gain`
 _NARROW_SHARE = 0.3  # of the nodes see one to three columns, at twice the gain
 _DIRECT_SHARE = 0.25  # the direct columns' total variance, relative to the nodes'
@@ -78,9 +76,8 @@ class TableLayer(Layer):
         return 32.0 * input_width * (self.n_hidden or _NODES[0])
 
     def learn_steps(self, examples: Examples, rng: np.random.Generator) -> Iterable[Step]:
-        width = examples.X.width
-        distinct = np.unique(row_keys(examples.X.codes), return_index=True)[1]
-        X = bounded(examples.X[distinct[: max(_SCALING_CELLS // width, 2000)]])
+        width, distinct = examples.X.width, examples.distinct()
+        X = examples.for_scales(distinct)
         views = Evening.learn(X), Standard.learn(X)
         evened, plain = (view(Scaled(X), np.float64).codes for view in views)
         n_nodes = self.n_hidden or int(np.clip(len(distinct) // 5, *_NODES))

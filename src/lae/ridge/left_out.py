@@ -9,7 +9,6 @@ from lae.ridge.systems import Solution, System
 from lae.support.parallel import borrowed_threads
 
 _UNEVEN = 2  # classes are uneven if one has over this many times another's rows, or weight
-_LEVERAGE_ROWS = 2000
 
 
 def class_traits(seen: Observations) -> np.ndarray:
@@ -33,12 +32,12 @@ def left_out_scores(
 ) -> tuple[Observations, np.ndarray]:
     """Some rows, and the scores that each would get from a fit without it."""
     alike = np.ptp(seen.weight_of_one) < 1e-9 and not class_traits(seen).size
-    if alike and seen.effective_size >= 4 * seen.rows.H.width:
-        # Leverages are small and alike here, so their mean serves: that of a few, among many rows.
-        few = seen.rows.H[:: len(seen.rows) // 64 if len(seen.rows) > _LEVERAGE_ROWS else 1]
+    if alike and system.has_even_leverages(seen):
+        # Their mean serves: that of a few, among many rows.
+        few = seen.rows.H[:: len(seen.rows) // 64 if len(seen.rows) > system.n_judged else 1]
         leverages = system.leverages(solution, few).mean()
     else:
-        seen = seen.thinned(_LEVERAGE_ROWS)
+        seen = seen.thinned(system.n_judged)
         leverages = system.leverages(solution, seen.rows.H)
     residuals = seen.rows.T - solution.scores(seen.rows.H)
     slack = (1 - seen.weight_of_one * leverages)[:, None]
@@ -50,7 +49,7 @@ def left_out_scores(
 def calibrated(
     system: System, solution: Solution, seen: Observations, traits: np.ndarray
 ) -> Calibration:
-    if solution.factor is None and seen.rows.H.width >= len(seen.rows) - 1:
+    if solution.factor is None and len(solution.beta) >= len(seen.rows) - 1:
         return Calibration(1.0, np.zeros(len(traits)), np.inf)  # an exact fit
     some, scores = left_out_scores(system, solution, seen)
     with borrowed_threads():  # they only slow these small products down

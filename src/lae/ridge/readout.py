@@ -41,13 +41,26 @@ class Readout(Linear):
 
 
 def solve(sums: Sums, rule: Rule) -> Readout:
-    sums, (ridge, C, fit_intercept, noise, classify, n_direct) = sums.settled(), rule
-    system = system_of(sums.gram or sums.held[0], fit_intercept, n_direct)
-    unit, n_targets, n_seen = sums.weight_unit or 1, len(system.t_squares), sums.sample.n_seen.sum()
+    sums = sums.settled()
+    system = system_of(sums.gram or sums.held[0], rule.fit_intercept, rule.n_direct)
     seen = sums.sample.observations() if sums.sample.parts else None
-    n_rows = sums.n_rows * (seen.effective_size / n_seen if seen else 1)
-    nodes_per_row = len(system.diagonal) / n_rows
-    automatic = max(noise * nodes_per_row**1.5, 1e-9) * system.mean_diagonal
+    n_rows = sums.n_rows * (seen.effective_size / sums.sample.n_seen.sum() if seen else 1)
+    automatic = max(rule.noise * (len(system.diagonal) / n_rows) ** 1.5, 1e-9)
+    return readout_of(system, sums, seen, rule, automatic, n_rows)
+
+
+def readout_of(
+    system: System,
+    sums: Sums,
+    seen: Observations | None,
+    rule: Rule,
+    automatic: float,
+    n_rows: float,
+) -> Readout:
+    """Choose the ridge, solve and calibrate. `automatic` is a relative ridge."""
+    ridge, C, fit_intercept, _, classify, n_direct = rule
+    unit, n_targets, n_seen = sums.weight_unit or 1, len(system.t_squares), sums.sample.n_seen.sum()
+    automatic *= system.mean_diagonal
     each_target = not classify and n_targets > 1
     if C is not None:
         solutions = [system.solve(1 / C / unit)]
@@ -77,7 +90,8 @@ def solve(sums: Sums, rule: Rule) -> Readout:
     beta, intercept, absolute = _combined(solutions)
     intercept, temperature = intercept + calibration.offsets, calibration.temperature
     beta = np.ascontiguousarray(beta, np.float64)
-    return Readout(beta, intercept, absolute / system.mean_diagonal, absolute * unit, temperature)
+    relative, similarity = absolute / system.mean_diagonal, system.similarity
+    return Readout(beta, intercept, relative, absolute * unit, temperature, similarity=similarity)
 
 
 def _best_left_out(

@@ -56,14 +56,14 @@ class Observations:
         if sizes.sum() <= most:
             return self
         quota = max(most // int(np.count_nonzero(sizes)), _FEWEST_A_CLASS)
-        kept = _places(self.classes) < quota
+        kept = places_in_class(self.classes) < quota
         stands_for = self.stands_for * np.maximum(sizes / quota, 1)[self.classes]
         return type(self)(
             self.rows[kept], self.classes[kept], self.independent[kept], stands_for[kept]
         )
 
 
-def _places(classes: np.ndarray) -> np.ndarray:
+def places_in_class(classes: np.ndarray) -> np.ndarray:
     """Each row's place within its class, for rows that are sorted by class."""
     return np.arange(len(classes)) - np.searchsorted(classes, classes)
 
@@ -110,7 +110,7 @@ class RowSample:
         if self.is_merged:
             return self
         part, highest_keys = self._one_part(), self.highest_keys.copy()
-        last = _places(part.classes) == self._quota - 1
+        last = places_in_class(part.classes) == self._quota - 1
         highest_keys[part.classes[last]] = part.keys[last]
         return replace(self, parts=(part,), highest_keys=highest_keys, is_merged=True)
 
@@ -124,7 +124,7 @@ class RowSample:
         keys, input_keys, classes, counts = map(np.concatenate, columns)
         _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
         chosen = np.argsort(classes[first], kind="stable")
-        chosen = chosen[_places(classes[first[chosen]]) < self._quota]
+        chosen = chosen[places_in_class(classes[first[chosen]]) < self._quota]
         weights = np.concatenate([rows.weights_or_ones() for rows in pieces])
         taken = first[chosen]
         rows = Rows(

@@ -51,13 +51,16 @@ class Sums:
             if len(rows):
                 n_rows += len(rows)
                 sampled = started(partial(sample.add, rows, inputs))
-                stream.add(rows)
+                stream.add(self._summed(rows))
                 sample = sampled()
         if settle:
             merged = started(sample.merged)
             stream.contents()
             sample = merged()
         return replace(self, sample=sample, gram=stream.gram, held=(*stream.held,), n_rows=n_rows)
+
+    def _summed(self, rows: Rows) -> Rows:
+        return rows
 
     def settled(self) -> Self:
         """With every row in `gram` or, if they are fewer than the nodes, in one batch of `held`."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,9 +15,11 @@ from lae.backends.linalg import (
     whitened_norms,
 )
 from lae.ridge.gram import Gram, Rows
+from lae.ridge.sample import Observations
 from lae.steps.dense import Score
+from lae.steps.kernel import Similarity
 from lae.steps.program import Program
-from lae.steps.scaled import Scaled
+from lae.steps.scaled import Scaled, in_tiles
 from lae.support.checks import check_memory
 from lae.support.parallel import borrowed_threads, parallel_map, slices
 
@@ -29,13 +31,19 @@ _SMALL = 1500  # below this order, BLAS threads save less than their spinning co
 class Linear:
     beta: np.ndarray
     intercept: np.ndarray
+    similarity: Similarity | None = field(default=None, kw_only=True)  # of a kernel readout
 
     def scores(self, H: Scaled) -> np.ndarray:
-        return (self._program(H) if H.in_seven_bits else self._program.apply(H)).codes
+        if self.similarity is not None:
+            return in_tiles(self.program, H).codes
+        return (self.program(H) if H.in_seven_bits else self.program.apply(H)).codes
 
     @cached_property
-    def _program(self) -> Program:
-        return Program((Score(self.beta, self.intercept),), "int8")
+    def program(self) -> Program:
+        score = Score(self.beta, self.intercept)
+        if self.similarity is None:
+            return Program((score,), "int8")
+        return Program((self.similarity, score), self.similarity.precision)
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,8 @@ class System(ABC):
     diagonal: np.ndarray  # of HᵀH
     right_side: np.ndarray
     t_squares: np.ndarray  # of each target
+    similarity: Similarity | None = None
+    n_judged = 2000  # rows, if each needs a leverage of its own
 
     @cached_property
     def mean_diagonal(self) -> float:
@@ -89,9 +99,9 @@ class System(ABC):
         self, x: np.ndarray, ridge: float, ease: float
     ) -> tuple[np.ndarray, np.ndarray]: ...
 
-    @abstractmethod
     def _spread(self, solution: Solution, factor: np.ndarray, centred: np.ndarray) -> np.ndarray:
         """hᵀ(HᵀH + λI)⁻¹h for each row h."""
+        return whitened_norms(factor, centred.T)
 
     def threads(self) -> AbstractContextManager[object]:
         """Small systems are solved on one thread."""
@@ -130,7 +140,9 @@ class System(ABC):
                 x, factor = least_squares(regularised(np.float64), self.right_side), None
             beta, misfit = self._beta_and_misfit(x, mean_ridge, ease)
             intercept = self.t_mean - np.einsum("k,km->m", self.h_mean, beta)
-        return Solution(beta, intercept, mean_ridge, ease, factor, misfit)
+        return Solution(
+            beta, intercept, mean_ridge, ease, factor, misfit, similarity=self.similarity
+        )
 
     def log_determinant(self, solution: Solution) -> float:
         """Of I + HΛ⁻¹Hᵀ, where Λ holds each column's ridge."""
@@ -138,6 +150,10 @@ class System(ABC):
             return np.inf
         pivots = np.square(solution.factor.diagonal(), dtype=np.float64)
         return float(np.log(pivots / self._penalties(solution.ridge, solution.ease)).sum())
+
+    def has_even_leverages(self, seen: Observations) -> bool:
+        """Whether they are small and alike, for rows of even weights and classes."""
+        return seen.effective_size >= 4 * seen.rows.H.width
 
     def leverages(self, solution: Solution, H: Scaled) -> np.ndarray:
         """How far each row's own target moves its fitted value, for a unit weight."""
@@ -196,9 +212,6 @@ class Primal(System):
         self, x: np.ndarray, ridge: float, ease: float
     ) -> tuple[np.ndarray, np.ndarray]:
         return x, self.t_squares - np.einsum("km,km->m", x, self.right_side)
-
-    def _spread(self, solution: Solution, factor: np.ndarray, centred: np.ndarray) -> np.ndarray:
-        return whitened_norms(factor, centred.T)
 
 
 class Dual(System):

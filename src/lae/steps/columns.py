@@ -14,6 +14,7 @@ _WILD = 50  # interquartile ranges from the median
 _CAP = 8  # standard deviations
 _KNEE = 3  # values further than this many spreads from the centre grow as their logarithm
 _HUGE = 1e140  # its square is finite
+_FAR = 1e12  # and so is this one's in float32
 _PLAIN_EVERY = 4  # one node in this many sees the columns merely standardised
 
 
@@ -109,6 +110,16 @@ class Standard(Step):
         cells, constant = bounded(X), np.isinf(self.scale) & self.shows_changes
         values = (np.minimum(np.maximum(cells, self.low), self.high) - self.mean) / self.scale
         return Scaled(_with_arcsinh(values, cells, constant, self.mean, np.abs(self.mean).clip(1)))
+
+
+class Centre(Step):
+    """(X − mean) / scale, in the program's own type of float."""
+
+    mean: np.ndarray
+    scale: float
+
+    def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
+        return Scaled(np.clip((bounded(X) - self.mean) / self.scale, -_FAR, _FAR).astype(dtype))
 
 
 class Take(Step):

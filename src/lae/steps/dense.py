@@ -72,6 +72,10 @@ def _root(squares: np.ndarray) -> np.ndarray:
     return np.where(squares > 0, np.sqrt(squares), np.inf)
 
 
+def product_type(X: Scaled, dtype: FloatType) -> FloatType:
+    return np.float64 if X.width < _NARROW else dtype
+
+
 class Affine(Step):
     """X W + bias. With `units`, `weights` are int8 and W is `weights × units`."""
 
@@ -92,7 +96,7 @@ class Affine(Step):
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         weights, bias, units = self.weights, self.bias, self.units
         if units is None or not (X.is_bytes and self.multiplies_bytes):
-            z = X.values(np.float64 if X.width < _NARROW else dtype, copy=False) @ weights
+            z = X.values(product_type(X, dtype), copy=False) @ weights
         else:  # the product of the codes, and corrections of rank one
             z, totals = integer_product(X.codes, weights).astype(dtype), weights.sum(0, np.int32)
             if X.centre is not None:

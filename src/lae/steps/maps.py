@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from math import prod
 
 import numpy as np
 
@@ -40,10 +41,15 @@ def blurred(maps: np.ndarray, size: tuple[int, int], width: float) -> np.ndarray
 
 
 class Stretch(Step):
-    """Each row from 0 to 255."""
+    """To the range 0 to 255: from each row's own, or from `bounds`."""
+
+    bounds: tuple[float, float] | None = None
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
-        return Scaled(stretched(X.codes).astype(np.float32, copy=False))
+        if self.bounds is None:
+            return Scaled(stretched(X.codes).astype(np.float32, copy=False))
+        low, high = self.bounds
+        return Scaled(np.clip((X.values() - low) * (255 / (high - low)), 0, 255).astype(np.float32))
 
 
 class AsMaps(Step):
@@ -53,6 +59,11 @@ class AsMaps(Step):
 
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         return replace(X, codes=X.codes.reshape(-1, *self.shape))
+
+
+class AsRows(Step):
+    def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
+        return replace(X, codes=X.codes.reshape(-1, prod(X.codes.shape[1:])))
 
 
 class Resize(Step):
@@ -66,6 +77,8 @@ class Resize(Step):
 class Deskew(Step):
     """Centre the non-negative images' mass, and shear it upright."""
 
+    shears: bool = True
+
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         _, height, width, channels = X.codes.shape
         x, y = plain_grid(height, width).reshape(-1, 2).T.astype(np.float64)
@@ -76,7 +89,11 @@ class Deskew(Step):
         total, *sums = (np.take(moments, np.array([k]), axis=1) for k in range(5))
         mean_x, mean_y, mean_xy, mean_yy = (each / (total + 1e-12) for each in sums)
         slant = (mean_xy - mean_x * mean_y) / (mean_yy - mean_y * mean_y + 1e-3)
-        moves = np.array([[one, zero], [zero, one], [y, zero]]).transpose(0, 2, 1).reshape(3, -1)
+        moves = (
+            np.array([[one, zero], [zero, one], [y * self.shears, zero]])
+            .transpose(0, 2, 1)
+            .reshape(3, -1)
+        )
         grid = np.concatenate([mean_x, mean_y, slant], axis=1) @ moves
         grid = grid.astype(np.float32) + plain_grid(height, width).ravel()
         return Scaled(
@@ -123,10 +140,14 @@ def rounding_steps(top: int, precision: Precision) -> list[Step]:
 
 
 def picture_steps(
-    shape: Shape, canvas: tuple[int, int], deskew: bool, precision: Precision
+    shape: Shape,
+    canvas: tuple[int, int],
+    deskew: bool | str,
+    precision: Precision,
+    bounds: tuple[float, float] | None = None,
 ) -> list[Step]:
     """From rows of pixels to images on the canvas."""
-    steps: list[Step] = [Stretch(), AsMaps(shape)]
+    steps: list[Step] = [Stretch(bounds), AsMaps(shape)]
     if shape[:2] != tuple(canvas):
         steps.append(Resize((canvas[0], canvas[1]), 0.4))
-    return [*steps, *[Deskew()] * bool(deskew), *rounding_steps(255, precision)]
+    return [*steps, *[Deskew(deskew != "centre")] * bool(deskew), *rounding_steps(255, precision)]

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from math import prod
 from typing import Any, ClassVar, dataclass_transform
 
@@ -76,7 +77,8 @@ class Program:
     def _run(self, X: Scaled) -> Scaled:
         if self.precision != "int8" or not kernel_is_exact():
             return self.apply(X)
-        if not X.is_bytes and any(step.multiplies_bytes for step in self.steps):
+        on_rows = takewhile(lambda step: not step.makes_maps, self.steps)
+        if not X.is_bytes and any(step.multiplies_bytes for step in on_rows):
             X = X.as_bytes()
         if X.codes.dtype not in (np.uint8, np.float32, np.float64):
             X = replace(X, codes=X.codes.astype(np.float64))

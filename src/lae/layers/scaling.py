@@ -1,0 +1,76 @@
+"""The layer below a kernel readout: the features themselves, on a scale that suits distances."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from lae.layers.base import Layer
+from lae.layers.examples import Examples
+from lae.ridge.gram import Rows
+from lae.ridge.kernel import likeliest
+from lae.steps.columns import Centre, Evening, Standard
+from lae.steps.program import Program, Step
+from lae.steps.scaled import Precision, Scaled
+from lae.support.checks import check_choice
+
+_SCALINGS = ("evened", "columns", "centre")
+_TRIAL_ROWS = 400
+_LEAST_GAIN = 4  # in −2 log likelihood, for each step away from the most robust scaling
+
+
+class ScalingLayer(Layer):
+    """Each feature, scaled.
+
+    Parameters
+    ----------
+    scaling : {"auto", "evened", "columns", "centre"}
+        "evened" removes each column's skew and draws in its outliers. "columns" standardises it.
+        "centre" keeps the columns' relative sizes, as pixels and embeddings want. "auto" takes the
+        one under which a kernel finds y most likely, and without y it evens.
+    precision : {"float32", "float64"}
+    random_state : ignored
+
+    Attributes
+    ----------
+    scaling_ : str
+        The one in use.
+    """
+
+    def __init__(
+        self, scaling: str = "auto", *, precision: Precision = "float32", random_state: Any = None
+    ) -> None:
+        self.scaling = scaling
+        self.precision = precision
+        self.random_state = random_state
+
+    @property
+    def tries_settings(self) -> bool:
+        return self.scaling == "auto"
+
+    def check_settings(self) -> None:
+        check_choice("precision", self.precision, ("float32", "float64"))
+        check_choice("scaling", self.scaling, ("auto", *_SCALINGS))
+
+    def output_width(self, input_width: int) -> int:
+        return input_width
+
+    def learn_steps(self, examples: Examples, rng: np.random.Generator) -> Iterable[Step]:
+        X = examples.for_scales(distinct := examples.distinct())
+        centre = Centre(X.mean(axis=0), float(X.var(axis=0).mean()) ** 0.5 or 1.0)
+        unchanged = Centre(np.zeros(1), 1.0)  # but for its type
+        choices: dict[str, tuple[Step, ...]] = {
+            "evened": (Evening.learn(X), unchanged),
+            "columns": (Standard.learn(X), unchanged),
+            "centre": (centre,),
+        }
+        self.scaling_ = _SCALINGS[0] if self.tries_settings else self.scaling
+        if trial := self.tries_settings and examples.for_trials(distinct, _TRIAL_ROWS):
+            some, T = trial
+
+            def surprise(name: str) -> float:
+                H: Scaled = Program(choices[name], self.precision)(some.X)
+                return likeliest(Rows(H, T), None, True)[0] + _LEAST_GAIN * _SCALINGS.index(name)
+
+            self.scaling_ = min(_SCALINGS, key=surprise)
+        return choices[self.scaling_]
