@@ -11,8 +11,9 @@ from lae.estimators.regressor import NetworkRegressor
 from lae.layers import RandomLayer, ScalingLayer
 from lae.layers.examples import PROBE_ROWS, Examples
 from lae.ridge.candidates import Candidates
-from lae.ridge.readout import Ridge
+from lae.ridge.readout import Ridge, Rule
 from lae.ridge.sample import RowSample
+from lae.ridge.sums import Sums
 from lae.steps.scaled import Precision
 
 _SCOUT_NODES = 400
@@ -28,6 +29,9 @@ class _KernelNetwork(Network):
 
     def _new_layers(self, n_rows: int) -> list[Any]:
         return [ScalingLayer(self.scaling, precision=self.precision)]
+
+    def _rule(self, sums: Sums) -> Rule:
+        return super()._rule(sums)._replace(noise=0)
 
     def _empty_sums(self, examples: Examples) -> Candidates:
         """A line through any features may say little, so the scout gets random nodes."""
@@ -52,12 +56,12 @@ class KernelELMClassifier(_KernelNetwork, NetworkClassifier):
         The number of rows to keep, in place of that rule.
     gamma : float or None
         The kernel is exp(−gamma ‖x − x′‖² / s), where s is the scaled rows' mean squared distance
-        from their mean. None takes the value under which a sample of the labels is most likely.
+        from their mean. None chooses it by leave-one-out error on a sample of 1200 rows.
     scaling, precision
         As in `ScalingLayer`.
-    ridge : "evidence", "auto", float or list of floats
-        It is added to the kernel's diagonal of ones. "evidence" is chosen like `gamma`, "auto" is
-        0.05, and a list is chosen from by leave-one-out error.
+    ridge : "auto", "evidence", float or list of floats
+        It is added to the kernel's diagonal of ones. "auto" is chosen together with `gamma`. The
+        others are as in `ImageClassifier`, and solve the whole kernel for each ridge that they try.
     C, fit_intercept, class_weight, verbose
         As in `ImageClassifier`.
     random_state : int, RandomState, Generator or None
@@ -87,7 +91,7 @@ class KernelELMClassifier(_KernelNetwork, NetworkClassifier):
         *,
         gamma: float | None = None,
         scaling: str = "auto",
-        ridge: Ridge = "evidence",
+        ridge: Ridge = "auto",
         C: float | None = None,
         fit_intercept: bool = True,
         precision: Precision = "float32",
@@ -120,7 +124,7 @@ class KernelELMRegressor(_KernelNetwork, NetworkRegressor):
         *,
         gamma: float | None = None,
         scaling: str = "auto",
-        ridge: Ridge = "evidence",
+        ridge: Ridge = "auto",
         C: float | None = None,
         fit_intercept: bool = True,
         precision: Precision = "float64",

@@ -8,7 +8,7 @@ import numpy as np
 from lae.layers.base import Layer
 from lae.layers.examples import Examples
 from lae.ridge.gram import Rows
-from lae.ridge.kernel import likeliest
+from lae.ridge.kernel_search import searched
 from lae.steps.columns import Centre, Evening, Standard
 from lae.steps.program import Program, Step
 from lae.steps.scaled import Precision, Scaled
@@ -16,7 +16,7 @@ from lae.support.checks import check_choice
 
 _SCALINGS = ("evened", "columns", "centre")
 _TRIAL_ROWS = 400
-_LEAST_GAIN = 4  # in −2 log likelihood, for each step away from the most robust scaling
+_LEAST_GAIN = 10  # in the loss, for each step away from the most robust scaling
 
 
 class ScalingLayer(Layer):
@@ -27,7 +27,7 @@ class ScalingLayer(Layer):
     scaling : {"auto", "evened", "columns", "centre"}
         "evened" removes each column's skew and draws in its outliers. "columns" standardises it.
         "centre" keeps the columns' relative sizes, as pixels and embeddings want. "auto" takes the
-        one under which a kernel finds y most likely, and without y it evens.
+        one with which a kernel best predicts held-out rows, and without y it evens.
     precision : {"float32", "float64"}
     random_state : ignored
 
@@ -68,9 +68,11 @@ class ScalingLayer(Layer):
         if trial := self.tries_settings and examples.for_trials(distinct, _TRIAL_ROWS):
             some, T = trial
 
-            def surprise(name: str) -> float:
+            def loss(name: str) -> float:
                 H: Scaled = Program(choices[name], self.precision)(some.X)
-                return likeliest(Rows(H, T), None, True)[0] + _LEAST_GAIN * _SCALINGS.index(name)
+                return searched(Rows(H, T), None, None, True).loss + _LEAST_GAIN * _SCALINGS.index(
+                    name
+                )
 
-            self.scaling_ = min(_SCALINGS, key=surprise)
+            self.scaling_ = min(_SCALINGS, key=loss)
         return choices[self.scaling_]

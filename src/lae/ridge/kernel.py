@@ -1,12 +1,10 @@
-"""The equations of a kernel ELM (Huang et al. 2012), and the choice of its width."""
+"""The equations of a kernel ELM (Huang et al. 2012)."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from lae.backends.linalg import inverse_diagonal
-from lae.ridge.evidence import most_evident, surprises
 from lae.ridge.gram import Rows
 from lae.ridge.sample import Observations
 from lae.ridge.systems import Solution, System
@@ -17,7 +15,6 @@ from lae.support.keys import row_keys
 from lae.support.parallel import TILE_ROWS, parallel_map, slices
 
 _BLOCK = 1024  # centres; a tile's similarities to them stay in cache
-_GAMMA_STEP, _GAMMA_STEPS = 2.5, 10  # the search goes this many steps either way, at most
 USUAL_GAMMA = 0.3
 FLOAT32_RIDGE_A_ROW = 3e-7  # with less than this for each kept row, the factor needs float64
 
@@ -88,34 +85,10 @@ class Kernelised(System):
             weights, inverse = self.diagonal[kept], 0
             if solution.factor is not None:
                 first = kept.min()
-                with self.threads():
-                    inverse = inverse_diagonal(solution.factor[first:, first:])[kept - first]
+                inverse = self.inverse_diagonal(solution.factor, first)[kept - first]
             leverages[places >= 0] = (1 - solution.ridge / weights * inverse) / weights
         return leverages
 
-
-def likeliest(rows: Rows, gamma: float | None, fit_intercept: bool) -> tuple[float, float, float]:
-    """The surprise at T under the likeliest relative gamma and ridge, and those two.
-
-    A `gamma` that is given stays.
-    """
-    spread, ridge = spread_of(rows), 0.1
-
-    @cache
-    def tried(step: int) -> tuple[float, float, float]:
-        nonlocal ridge  # the next search starts where this one ends
-        relative = gamma or USUAL_GAMMA * _GAMMA_STEP**step
-        system = Kernelised(rows, relative / spread, fit_intercept)
-        (solution,) = most_evident(system, ridge * system.mean_diagonal, len(rows), each=False)
-        ridge = solution.ridge / system.mean_diagonal
-        varying = system.t_squares >= 1e-9 * system.t_squares.max()
-        return float(surprises(system, solution, len(rows))[varying].mean()), relative, ridge
-
-    if gamma:
-        return tried(0)
-    here = 0
-    for way in -1, 1:
-        while abs(here + way) <= _GAMMA_STEPS and tried(here)[0] - tried(here + way)[0] > 0.5:
-            here += way
-    # A wiggly target can look like noise at every width but a narrow one: look there too.
-    return min(tried(here), tried(6))
+    def inverse_diagonal(self, factor: np.ndarray, first: int) -> np.ndarray:
+        with self.threads():
+            return inverse_diagonal(factor[first:, first:])

@@ -1,0 +1,61 @@
+"""Choose a kernel's width and ridge by leave-one-out error, on a few rows."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lae.ridge.gram import Rows
+from lae.ridge.kernel import USUAL_GAMMA, Kernelised, spread_of
+
+_FIRST_RIDGE = 0.1
+_FACTORS = 2.5, 5.0  # of a step in gamma and in the ridge
+_MOST_STEPS = 12
+_NARROW = 6, -2  # a wiggly target looks like noise at every width but one like this
+_LEAST_GAIN = 1  # in the loss
+
+
+class Found(NamedTuple):
+    loss: float  # rows × the logarithm of the mean squared error, like −2 log likelihood
+    gamma: float  # both relative
+    ridge: float
+
+
+def searched(rows: Rows, gamma: float | None, ridge: float | None, fit_intercept: bool) -> Found:
+    """Those that are given stay."""
+    spread = spread_of(rows)
+
+    @cache
+    def tried(gamma: float, ridge: float) -> Found:
+        return Found(
+            _loss(Kernelised(rows, gamma / spread, fit_intercept), rows, ridge), gamma, ridge
+        )
+
+    def at(point: tuple[int, int]) -> Found:
+        wider, stiffer = (factor**steps for factor, steps in zip(_FACTORS, point, strict=True))
+        return tried(gamma or USUAL_GAMMA * wider, ridge or _FIRST_RIDGE * stiffer)
+
+    here = min((0, 0), _NARROW, key=at)
+    moves = [(1, 0), (0, -1), (-1, -1), (-1, 0), (0, 1)]
+    while True:
+        for move in moves:
+            there = here[0] + move[0], here[1] + move[1]
+            if max(map(abs, there)) <= _MOST_STEPS and at(there).loss < at(here).loss - _LEAST_GAIN:
+                here = there
+                moves.sort(key=move.__ne__)  # go on in the same direction first
+                break
+        else:
+            return at(here)
+
+
+def _loss(system: Kernelised, rows: Rows, ridge: float) -> float:
+    solution = system.solve(ridge * system.mean_diagonal)
+    if solution.factor is None:
+        return np.inf
+    scores = rows.T - solution.beta / system.inverse_diagonal(solution.factor, 0)[:, None]
+    if rows.T.dtype == np.int8:  # a score beyond 0 or 1 is no error, and the classes share one loss
+        squares = np.square(scores.clip(0, 1) - rows.T).sum(axis=1, keepdims=True)
+    else:
+        squares = np.square(scores - rows.T)
+    means = np.average(squares, axis=0, weights=rows.weights)
+    return len(rows) * float(np.log(means.clip(1e-300)).mean())
