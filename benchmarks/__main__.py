@@ -2,9 +2,10 @@
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import race, report
 from benchmarks.suites import SUITES
 from lae.support.atomic import write_text
 
@@ -12,7 +13,10 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
 parser.add_argument("--output", type=Path, default=Path("results/benchmarks"))
 parser.add_argument("--report-only", action="store_true", help="use the measurements in --output")
+parser.add_argument("--cifar10", type=Path, help="its folder, which adds the suite of that name")
 arguments = parser.parse_args()
+if arguments.cifar10:
+    SUITES["cifar10"] = partial(race.cifar10, arguments.cifar10)
 if unknown := set(arguments.suites) - set(SUITES):
     parser.error(f"no such suite: {', '.join(unknown)}")
 

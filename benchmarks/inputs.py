@@ -10,7 +10,7 @@ from lae.steps.maps import blurred
 def load(name: str) -> tuple[np.ndarray, ...]:
     if name.startswith(("classes-", "targets-")):
         return _table(name)
-    if name in ("mnist", "fashion-mnist", "digits"):
+    if name in ("mnist", "fashion-mnist", "digits") or name.endswith(".npz"):
         return lae.load_dataset(name)
     X, y, X_test, y_test = lae.load_dataset("mnist")
     if name == "held-out":  # for choosing settings

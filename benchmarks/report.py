@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks import real_tables
+from benchmarks import race, real_tables
 from benchmarks.suites import PEERS, TUNED_ELM
 from lae.study.plots.style import MODEL_STYLES, new_axes, plain_log_ticks, save_figure, styled
 from lae.study.table_text import as_markdown
@@ -179,17 +179,6 @@ def sparse(rows: pd.DataFrame) -> Iterator[Line]:
         )
 
 
-def _race_means(rows: pd.DataFrame) -> pd.DataFrame:
-    by_size = rows.groupby(["who", "size"], sort=False)
-    means = by_size.agg(
-        seconds=("seconds", "mean"),
-        error=("error", "mean"),
-        lowest=("error", "min"),
-        highest=("error", "max"),
-    )
-    return means.reset_index().sort_values(["who", "seconds"])
-
-
 @styled
 def plot(points: pd.DataFrame) -> Figure:
     figure, axes = new_axes("Training time (s)", "MNIST test error (%)")
@@ -227,11 +216,9 @@ def write(folder: Path) -> str:
     text, points = as_markdown(pd.DataFrame(lines, columns=COLUMNS)), []
     if "real_tables" in suites:
         text += "".join(f"\n{as_markdown(t)}" for t in real_tables.summary(suites["real_tables"]))
+    text += "".join(f"\n{as_markdown(table)}" for table in race.summaries(suites))
     if "race" in suites:
-        points.append(_race_means(suites["race"]))
-        text += "\n" + as_markdown(
-            points[0].round({"seconds": 1, "error": 3, "lowest": 2, "highest": 2})
-        )
+        points.append(race.means(suites["race"]))
     if "mnist" in suites:
         points.append(_plain_fits(suites["mnist"]).query("who != @TUNED_ELM"))
         rates = suites["mnist"].iloc[0]

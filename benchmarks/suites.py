@@ -1,6 +1,5 @@
 """The comparisons. Each suite returns its measurements, which `report.py` turns into a table."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -16,30 +15,16 @@ import pandas as pd
 from PIL import Image
 
 import lae
+from benchmarks.measuring import Row, measure
 from benchmarks.peers import ACTIVATIONS
+from benchmarks.race import fashion, many_rows, odd_tasks, race
 from benchmarks.real_tables import real_tables
 from lae.data import idx, named
 
-Row = dict[str, Any]
 PEERS = list(ACTIVATIONS)
 QUICK_PEERS = ["scikit-elm", "rbf-sampler"]  # the two that lead at MNIST's sizes
 TUNED_ELM = "tuned elm"  # its settings are chosen as the peers' are
 SEEDS = range(3)
-CNNS = [(16, 1), (16, 2), (16, 4), (32, 6)]  # (width, epochs)
-CONV_LAE = {  # from trials on held-out training rows
-    "small": {"nodes": 2000, "n_filters": (8, 48), "rows": 15_000},
-    "default": {"nodes": None},
-    "large": {"nodes": 8000, "n_filters": (24, 128)},
-    "largest": {"nodes": 14_000, "n_filters": (24, 160)},
-}
-
-
-def measure(task: str, **arguments: Any) -> Row:
-    command = [sys.executable, "-m", "benchmarks.worker", task, json.dumps(arguments)]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    row = {"task": task, **arguments, **json.loads(output.splitlines()[-1])}
-    print(json.dumps(row), file=sys.stderr)
-    return row
 
 
 @cache
@@ -109,7 +94,7 @@ def command_line() -> Iterator[Row]:
             (folder := Path(name, "images", str(label))).mkdir(parents=True, exist_ok=True)
             Image.fromarray(image).save(folder / f"{index}.png")
         # The default model from each format, then a fit so short that the imports show.
-        runs = [("conv-lae", 4000, source) for source in ("idx", "digits.csv", "images")]
+        runs = [("conv-kelm", 9000, source) for source in ("idx", "digits.csv", "images")]
         for who, nodes, source in [*runs, ("rf-c2elm", 4000, "idx")]:
             fit = measure("fit", who=who, data="mnist", nodes=nodes)
             read = measure("plain_read", path=f"{name}/{source}")
@@ -125,20 +110,6 @@ def command_line() -> Iterator[Row]:
             }
 
 
-def race() -> Iterator[Row]:
-    for seed in SEEDS:
-        for (width, epochs), (size, options) in zip(CNNS, CONV_LAE.items(), strict=True):
-            yield {
-                **measure("cnn", width=width, epochs=epochs, seed=seed),
-                "who": "CNN",
-                "size": f"w = {width}, {epochs} epoch{'s' * (epochs > 1)}",
-            }
-            yield {
-                **measure("fit", who="conv-lae", data="mnist", random_state=seed, **options),
-                "size": size,
-            }
-
-
 def sparse() -> Iterator[Row]:
     for who in "lae", "torch", "scipy":
         yield measure("sparse", who=who)
@@ -148,5 +119,17 @@ def sparse() -> Iterator[Row]:
 
 SUITES = {
     suite.__name__: suite
-    for suite in (mnist, huge, untuned, tables, real_tables, command_line, race, sparse)
+    for suite in (
+        mnist,
+        huge,
+        untuned,
+        tables,
+        real_tables,
+        command_line,
+        sparse,
+        race,
+        fashion,
+        odd_tasks,
+        many_rows,
+    )
 }

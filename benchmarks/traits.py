@@ -6,6 +6,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
+from lae.layers.distortion import distorted
+
 Task = tuple[np.ndarray, np.ndarray]
 
 
@@ -42,12 +44,29 @@ def blurred(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Task:
     return _every_other(sheets, lambda image: np.asarray(Image.fromarray(image).filter(blur)))
 
 
-def numbers(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, each: int = 20) -> Task:
+def numbers(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Task:
     """600 classes: the numbers from 000 to 599, on 28 × 84 pixels."""
-    labels, by_digit = np.tile(np.arange(600), each), [X[y == digit] for digit in range(10)]
+    labels, by_digit = np.tile(np.arange(600), 20), [X[y == digit] for digit in range(10)]
     digits = labels[:, None] // [100, 10, 1] % 10
     rows = [[by_digit[k][rng.integers(len(by_digit[k]))] for k in row] for row in digits]
     return np.stack([np.hstack(row) for row in rows]), labels
+
+
+TASKS = {
+    "italic or upright": italic,
+    "left or right": left,
+    "dim or bright": dim,
+    "blurred or sharp": blurred,
+    "600 numbers": numbers,
+}
+
+
+def shapes(X: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """600 classes, each two crossed digits: ten distorted copies to train, and eight to test."""
+    pairs = X[rng.permutation(len(X))[:1200]]
+    originals = np.maximum(pairs[:600], pairs[600:].swapaxes(1, 2))
+    images = distorted((28, 28, 1), 0.25, rng, originals[labels := np.arange(18 * 600) % 600])
+    return images[:6000], labels[:6000], images[6000:], labels[6000:]
 
 
 def few(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, each: int) -> Task:

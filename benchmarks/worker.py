@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 import time
 import timeit
 import tracemalloc
@@ -80,6 +81,10 @@ def fit(
         result["predict_seconds"] = _timed(lambda: model.predict(X_test))["seconds"]
         images = cycle(X_test[:200, None])  # our time depends on the amount of ink
         result["predict_one_seconds"] = _timed(lambda: model.predict(next(images)))["seconds"]
+    if predict and who in lae.MODELS:
+        with tempfile.TemporaryDirectory() as scratch:
+            lae.save(model, path := Path(scratch, "model.npz"))
+            result["file_mb"] = path.stat().st_size / 1e6
     return {**result, "error": _error(model.predict(X_test), y_test)}
 
 
@@ -132,13 +137,13 @@ def choose_ridge(who: str, data: str, nodes: int, **settings: Any) -> dict[str, 
     return {**_timed(lambda: model.fit(X, y)), "error": _error(model.predict(X_test), y_test)}
 
 
-def cnn(width: int, epochs: int, seed: int) -> dict[str, Any]:
+def cnn(data: str, settings: list[Any]) -> dict[str, Any]:
     from benchmarks.cnn import train
 
-    X, y, X_test, y_test = inputs.load("mnist")
-    train(X[:512], y[:512], width, 1, seed)
+    X, y, X_test, y_test = inputs.load(data)
+    train(X[:512], y[:512], *settings)  # a warm-up
     started = time.perf_counter()
-    predict = train(X, y, width, epochs, seed)
+    predict = train(X, y, *settings)
     return {"seconds": time.perf_counter() - started, "error": _error(predict(X_test), y_test)}
 
 

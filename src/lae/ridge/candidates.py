@@ -21,6 +21,7 @@ from lae.support.parallel import map_tiles
 FEWEST_KEPT = 6000  # by default, as is the next
 MOST_KEPT = 20_000  # half as many in float64, which takes twice the time and memory for each
 _EVEN_SHARE = 0.1  # of the kept rows are random ones, in equal numbers from each class
+_EVEN_ROWS = 40  # or this many of each, without which hard rows alone mislead
 _HELD_BYTES = 2**27  # beyond this, the rows that have no chance of being kept are let go
 _SCOUT_RIDGE = 1e-3
 
@@ -76,7 +77,8 @@ class Candidates(Sums):
         # A key is as good as a random number, and is the same in any order or batch.
         waits = keys[usable] / (need * rows.weights_or_ones())[usable]
         by_class = np.argsort(classes[usable], kind="stable")
-        quota = max(1, int(_EVEN_SHARE * count) // (classes.max() + 1))
+        fair = count / (classes.max() + 1)
+        quota = max(1, _EVEN_SHARE * fair, min(fair, _EVEN_ROWS))
         waits[by_class[places_in_class(classes[usable][by_class]) < quota]] = 0
         return rows[np.sort(usable[np.argsort(waits, kind="stable")[:count]])]
 
