@@ -28,6 +28,7 @@ def train(
     rate: float = 0.01,
     shift: int = 0,
 ) -> Callable[[np.ndarray], np.ndarray]:
+    torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     images, labels = _tensor(X), torch.tensor(y).long()
     side = (X.shape[1] - 4) // 4 - 1

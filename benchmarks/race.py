@@ -16,10 +16,16 @@ from lae.layers.distortion import distorted
 SEEDS = range(5)
 # (width, epochs, learning rate, shift), from trials on held-out training rows
 CNNS = {
-    "mnist": [(16, 1, 0.02, 0), (16, 2, 0.02, 1), (16, 4, 0.02, 1), (32, 3, 0.02, 1), (32, 6, 0.02, 1)],
+    "mnist": [
+        (16, 1, 0.02, 0),
+        (16, 2, 0.02, 1),
+        (16, 4, 0.02, 1),
+        (24, 4, 0.02, 1),
+        (32, 6, 0.02, 1),
+    ],
     "fashion-mnist": [(16, 3, 0.01, 0), (32, 4, 0.01, 0), (32, 7, 0.01, 0)],
     "cifar10": [(24, 3, 0.01, 1)],
-}  # fmt: skip
+}
 SIZES: dict[tuple[str, str], dict[str, Any]] = {
     ("conv-kelm", "small"): {"nodes": 4000, "n_filters": (12, 64), "n_axes": 256, "rows": 20_000},
     ("conv-kelm", "default"): {"nodes": None},

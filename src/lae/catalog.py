@@ -38,6 +38,7 @@ def _twice(layer: LayerSpec) -> tuple[LayerSpec, LayerSpec]:
 
 
 _REDUCED = {
+    "n_filters": (16, 64),
     "filter_size": (3, 2),
     "threshold": (0.0, 0.25),
     "whitening_floor": (3.0, 0.3),

@@ -5,10 +5,11 @@ Matrices are symmetric and in Fortran order, and only their lower triangles coun
 
 import ctypes
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import cython_lapack
+from scipy.linalg import cython_blas, cython_lapack
 
 from lae.support.parallel import borrowed_threads, slices
 from lae.support.progress import shown
@@ -26,7 +27,7 @@ _address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
 
 
 def _blocks(order: int) -> list[slice]:
-    return slices(order, order if order <= SAFE_ORDER else SAFE_ORDER // 8)
+    return slices(order, order if order <= SAFE_ORDER else SAFE_ORDER // 4)
 
 
 def row_products(H: np.ndarray) -> np.ndarray:
@@ -37,29 +38,47 @@ def row_products(H: np.ndarray) -> np.ndarray:
     return upper.T
 
 
-def _factored(block: np.ndarray) -> bool:
-    """LAPACK's potrf in place, through SciPy's C interface: the Python one blocks other threads."""
-    assert block.strides[0] == block.itemsize or len(block) == 1
-    capsule = vars(cython_lapack)["__pyx_capi__"][{"f": "spotrf", "d": "dpotrf"}[block.dtype.char]]
-    potrf = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(_address(capsule, _name(capsule)))
-    sizes = len(block), max(block.strides[1] // block.itemsize, 1), 0
-    order, stride, failed = (ctypes.pointer(ctypes.c_int64(size)) for size in sizes)
-    potrf(b"L", order, block.ctypes.data, stride, failed)
-    return not failed[0]
+def _in_place(routine: str, *arguments: Any) -> None:
+    """Call BLAS or LAPACK through SciPy's C interface. A block also passes its stride.
+
+    The Python interface would copy the blocks, and hold up other threads.
+    """
+    pointers: list[Any] = []
+    kind = next(each.dtype.char for each in arguments if isinstance(each, np.ndarray))
+    real, prefix = {"f": (ctypes.c_float, "s"), "d": (ctypes.c_double, "d")}[kind]
+    for each in arguments:
+        if isinstance(each, np.ndarray):
+            assert each.strides[0] == each.itemsize or len(each) == 1
+            stride = max(each.strides[1] // each.itemsize, len(each))
+            pointers += [each.ctypes.data, ctypes.pointer(ctypes.c_int64(stride))]
+        elif isinstance(each, int | float):
+            pointers.append(
+                ctypes.pointer((real if isinstance(each, float) else ctypes.c_int64)(each))
+            )
+        else:
+            pointers.append(each)
+    routines = vars(cython_blas)["__pyx_capi__"] | vars(cython_lapack)["__pyx_capi__"]
+    capsule = routines[prefix + routine]
+    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(pointers))(_address(capsule, _name(capsule)))(
+        *pointers
+    )
 
 
 def cholesky(matrix: np.ndarray) -> bool:
     """Overwrite the matrix with its lower factor. False if it is not positive definite."""
-    blocks = _blocks(len(matrix))
+    blocks, failed = _blocks(len(matrix)), ctypes.pointer(ctypes.c_int64())
     for part in shown(blocks, "solving") if len(blocks) > 1 else blocks:
-        done, below = slice(part.start), slice(part.stop, None)
+        corner, below = matrix[part, part], matrix[part.stop :, part]
+        beside, rest = matrix[part, : part.start], matrix[part.stop :, : part.start]
         if part.start:
-            matrix[part.start :, part] -= (matrix[part, done] @ matrix[part.start :, done].T).T
-        if not _factored(corner := matrix[part, part]):
+            _in_place("syrk", b"L", b"N", *beside.shape, -1.0, beside, 1.0, corner)
+        if rest.size:
+            _in_place("gemm", b"N", b"T", *below.shape, part.start, -1.0, rest, beside, 1.0, below)
+        _in_place("potrf", b"L", len(corner), corner, failed)
+        if failed[0]:
             return False
-        if part.stop < len(matrix):
-            trsm = linalg.get_blas_funcs("trsm", (matrix,))
-            matrix[below, part] = trsm(1, corner, matrix[below, part], side=1, lower=1, trans_a=1)
+        if below.size:
+            _in_place("trsm", b"R", b"L", b"T", b"N", *below.shape, 1.0, corner, below)
     return True
 
 

@@ -72,7 +72,7 @@ class Candidates(Sums):
             rarity = (self.sample.n_seen.mean() / self.sample.n_seen[classes].clip(1)).clip(1)
             need = np.minimum(rarity**2 * scout.hardness(scores, classes), 1)
             need[scout.mislabelled(rows, scores, classes, self.sample.parts[0].rows)] = 0
-        count = count or int(np.clip(need.sum() / (1 - _EVEN_SHARE), FEWEST_KEPT, None))
+        count = count or int(np.clip(need.sum(), FEWEST_KEPT, None))
         count, usable = min(count, most), np.flatnonzero(need)
         # A key is as good as a random number, and is the same in any order or batch.
         waits = keys[usable] / (need * rows.weights_or_ones())[usable]

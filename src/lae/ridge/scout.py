@@ -10,7 +10,7 @@ from lae.steps.program import Program
 from lae.steps.scaled import Scaled, in_tiles
 from lae.support.parallel import borrowed_threads
 
-_HARD_MARGIN, _SHARPNESS = 0.45, 6
+_HARD_MARGIN, _SHARPNESS = 0.435, 6
 _SCORES_JUDGED = 80_000  # the share of wrong labels is estimated from about this many
 _NOISE = (0.01, 0.5)  # less does no harm, and more means that the scout has learned nothing
 _FEWEST_ROWS = 200
