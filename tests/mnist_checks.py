@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 from helpers import as_photo
@@ -34,6 +35,17 @@ def test_error_rates_at_1000_nodes(mnist, name, most):
     assert 100 * (1 - model.score(*mnist[2:])) <= most
 
 
+def test_the_default_model_and_its_export(mnist, tmp_path):
+    model = lae.ImageClassifier(random_state=0).fit(*mnist[:2])
+    labels = model.predict(mnist[2])
+    # The target of 0.36% is for the mean of five seeds, and single seeds spread by about 0.03.
+    assert 100 * np.mean(labels != mnist[3]) <= 0.42
+    session = onnxruntime.InferenceSession(lae.to_onnx(model, tmp_path / "m").SerializeToString())
+    batches = np.split(mnist[2].astype(np.float32), 100)
+    exported = np.concatenate([session.run(None, {"images": each})[0] for each in batches])
+    assert np.mean(exported == labels) >= 0.999
+
+
 def test_self_taught_learning(mnist):
     task = make_task(*mnist[:2], in_file_order=True)
     sparse = lae.SparseAutoencoder(random_state=0).fit(task.unlabelled)
@@ -49,7 +61,7 @@ def test_the_reduced_sweep_gives_the_librarys_errors(mnist):
     for variant, preset, error in metrics[["model", "preset", "test_error"]].to_numpy():
         model = lae.make_model(variant.split("+")[0], preset=preset, n_hidden=1000, random_state=0)
         assert 100 * (1 - model.fit(*train).score(*mnist[2:])) == pytest.approx(error, abs=0.05)
-    assert len(metrics) == 18
+    assert len(metrics) == 19
 
 
 def test_the_reduced_sweep_gives_no_verdicts():

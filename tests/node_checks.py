@@ -36,7 +36,7 @@ def node(folder, script):
     return subprocess.check_output(["node", "read.mjs"], cwd=folder, text=True).split()
 
 
-@pytest.mark.parametrize("name", ["conv-lae", "ml-rf-c2elm"])
+@pytest.mark.parametrize("name", ["conv-kelm", "conv-lae", "ml-rf-c2elm"])
 def test_images(digits, folder, name):
     X, y, X_test, _ = digits
     model = lae.make_model(name, n_hidden=500, random_state=0).fit(X, y)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lae.estimators import image
+from lae.estimators import image, kernel
 
 ROOT = Path(__file__).parent.parent
 
@@ -17,8 +17,9 @@ def test_the_library_pages_examples_run(tmp_path, monkeypatch):
     exec("\n".join(blocks), {})
 
 
-def test_the_docstrings_example_runs():
-    failed, attempted = doctest.testmod(image)
+@pytest.mark.parametrize("module", [image, kernel])
+def test_the_docstrings_example_runs(module):
+    failed, attempted = doctest.testmod(module)
     assert attempted and not failed
 
 

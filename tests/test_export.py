@@ -37,6 +37,7 @@ def exported(tmp_path):
     [
         *(lae.make_model(name, n_hidden=300) for name in lae.MODELS),
         *(lae.make_model("conv-lae", n_hidden=99, precision=p) for p in ("float32", "float64")),
+        lae.make_model("conv-kelm", precision="float32", stretch=False, deskew="centre"),
         *(lae.make_model("elm", n_hidden=99, activation=a) for a in ("tanh", "relu", "sine")),
         lae.make_model("ml-rf-c2elm", n_hidden=(99, 99), preset="paper"),
         lae.StackedClassifier(

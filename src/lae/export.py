@@ -12,6 +12,7 @@ from lae.backends.onnx_graph import Graph, Node, Symbol, node
 from lae.estimators.image import ImageClassifier
 from lae.estimators.network import Network
 from lae.layers.base import Layer
+from lae.layers.conv import ConvAutoencoderLayer
 from lae.steps.scaled import Scaled
 from lae.support.atomic import atomic_path
 from lae.support.images import with_channels
@@ -54,7 +55,10 @@ def to_onnx(model: Any, path: str | os.PathLike[str]) -> Any:
 def _reads_images(model: Any) -> bool:
     """A table with a square number of columns has an `image_shape_` too."""
     shape = getattr(model, "image_shape_", None) or ()
-    is_local = bool(model.layers_) and model.layers_[0].positions_ is not None
+    is_local = any(
+        first.positions_ is not None or isinstance(first, ConvAutoencoderLayer)
+        for first in model.layers_[:1]
+    )
     return len(shape) == 3 or (bool(shape) and (is_local or isinstance(model, ImageClassifier)))
 
 

@@ -52,9 +52,8 @@ def _in_place(routine: str, *arguments: Any) -> None:
             stride = max(each.strides[1] // each.itemsize, len(each))
             pointers += [each.ctypes.data, ctypes.pointer(ctypes.c_int64(stride))]
         elif isinstance(each, int | float):
-            pointers.append(
-                ctypes.pointer((real if isinstance(each, float) else ctypes.c_int64)(each))
-            )
+            number: Any = real if isinstance(each, float) else ctypes.c_int64
+            pointers.append(ctypes.pointer(number(each)))
         else:
             pointers.append(each)
     routines = vars(cython_blas)["__pyx_capi__"] | vars(cython_lapack)["__pyx_capi__"]

@@ -35,7 +35,8 @@ def _preparation(model: Any) -> Prepare:
         return refuse
     if model.ink_box_:
         return partial(like_mnist, shape=shape, box=model.ink_box_)
-    if (getattr(model.layers_[0], "pixel_range_", None) or (0, 255))[1] <= 1:
+    low, high = getattr(model.layers_[0], "pixel_range_", None) or (0, 255)
+    if 0 <= low < high <= 1:
         return partial(_in_fractions, shape=shape)
     return partial(pictures.resized, shape=shape)
 

@@ -42,7 +42,7 @@ class ImageClassifier(NetworkClassifier):
     n_hidden : int, tuple of ints or None
         The nodes of the last layer, or of each dense layer in turn. A multilayer model given one
         number has 700 nodes in its first layer. For "conv-kelm", the number of rows that it keeps,
-        which by default follows how many are hard.
+        which by default follows how many are hard. Each class gets one at least.
     activation, gain, ae_ridge : optional
         Replace the tuned value in every dense layer that has the setting.
     layer_params : dict, list of dicts or None
@@ -57,7 +57,7 @@ class ImageClassifier(NetworkClassifier):
     fit_intercept : bool
         Centre H and T.
     n_copies : int
-        Also train the readout on this many distorted copies of each image. They take no memory.
+        Also train the readout on this many distorted copies of each image. Only a kernel holds any.
     distortion : float
         The size of those distortions, as a share of half the image.
     precision : {"int8", "float32", "float64"}
@@ -79,6 +79,8 @@ class ImageClassifier(NetworkClassifier):
     ink_box_ : int or None
         If the training images were prepared like MNIST's, the side of the box that their ink fits.
         `lae predict` then prepares photos in the same way.
+    centres_, gamma_
+        Of "conv-kelm", as in `KernelELMClassifier`. It has no `W_` or `b_`.
     classes_, image_shape_, temperature_
 
     Examples

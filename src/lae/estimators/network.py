@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from lae.layers.base import Layer
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.layers.stack import activations, learn_stack
-from lae.ridge.candidates import Candidates
+from lae.ridge.candidates import Candidates, most_held
 from lae.ridge.gram import BATCH_ROWS, Rows
+from lae.ridge.kernel import FLOAT32_RIDGE_A_ROW
 from lae.ridge.kernel_readout import solve_kernel
 from lae.ridge.readout import Readout, Ridge, Rule, solve
 from lae.ridge.sample import SAMPLE_ROWS, RowSample
@@ -161,12 +162,13 @@ class Network(Stored):
             width = layer.output_width(width)
             float_size = np.dtype(float_type(layer.precision)).itemsize
             code_size = 1 if layer.precision == "int8" else float_size
-        if not isinstance(self.ridge, str) and np.min(self.ridge) < FLOAT32_RIDGE:
+        n_kept = min(n_rows, self._n_kept or 0) if self._has_kernel else 0
+        least = max(FLOAT32_RIDGE, FLOAT32_RIDGE_A_ROW * n_kept)
+        if not isinstance(self.ridge, str) and np.min(self.ridge) < least:
             float_size = 8
         if self._has_kernel:  # by default it keeps no more rows than fit
-            n_kept = min(n_rows, self._n_kept or 0)
-            needed = learning + n_kept * (float_size * n_kept + 3.0 * code_size * width)
-            check_memory(needed, f"a kernel of {n_kept:,} rows")
+            held = 3.0 * min(n_rows, most_held(n_kept)) * (code_size * width + 4 * n_targets)
+            check_memory(learning + held + float_size * n_kept**2, f"a kernel on {n_rows:,} rows")
             return
         if n_rows >= width:  # a float64 triangle of sums, and the factor
             solving = (4.0 + float_size) * width**2
@@ -210,8 +212,10 @@ class Network(Stored):
         return [None]
 
     def _batches(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Iterator[Batch]:
-        batches = list(product(self._passes(), slices(len(X), BATCH_ROWS)))
-        for alter, batch in shown(batches, "training"):
+        parts = slices(len(X), BATCH_ROWS)
+        if self._has_kernel:  # it may let easy rows go, so it must not meet one class after another
+            parts = [slice(first, None, len(parts)) for first in range(len(parts))]
+        for alter, batch in shown(list(product(self._passes(), parts)), "training"):
             H = self._hidden(alter(X[batch]) if alter else X[batch])
             rows = Rows(H, self._targets(y[batch]), None if weights is None else weights[batch])
             yield rows, None if alter else X[batch]
@@ -306,6 +310,8 @@ class Network(Stored):
 
     @property
     def _last_layer(self) -> Any:
+        if self._has_kernel:
+            raise AttributeError("a kernel model has no input weights: see centres_")
         if not self.layers_:
             raise AttributeError("a model with no layers has no input weights")
         return self.layers_[-1]

@@ -9,17 +9,20 @@ from lae.steps.program import Step
 from lae.steps.scaled import Precision, Scaled, float_type
 from lae.support.parallel import borrowed_threads, map_tiles
 
-_WHITENING = 0.2  # each axis is divided by this power of its variance; 0.5 would whiten fully
+# Each axis is divided by this power of its variance, where 0.5 would whiten fully. With many
+# classes, more of the variance lies between them, and less of it should be damped.
+_WHITENING, _WHITENING_FOR_MANY, _MANY_CLASSES = 0.28, 0.14, 100
 _SPARE_AXES = 16
 _REACH = 4  # standard deviations of the first axis, either way, that 7-bit codes cover
 
 
-def reducing_steps(X: Scaled, n_axes: int, precision: Precision) -> list[Step]:
+def reducing_steps(X: Scaled, n_axes: int, n_classes: int, precision: Precision) -> list[Step]:
     """The results have a mean squared length of 1. X must be in random order."""
     rows = X.values(float_type(precision))
     rows -= (mean := rows.mean(axis=0))
     variances, axes = _principal(rows, n_axes)
-    factors = np.power(variances, -_WHITENING, out=np.zeros(n_axes), where=variances > 0)
+    power = _WHITENING if n_classes <= _MANY_CLASSES else _WHITENING_FOR_MANY
+    factors = np.power(variances, -power, out=np.zeros(n_axes), where=variances > 0)
     factors /= np.sqrt(variances @ factors**2) or 1
     W, bias = (axes * factors).astype(rows.dtype), np.zeros(n_axes, rows.dtype)
     if precision != "int8":

@@ -15,6 +15,7 @@ from lae.steps.scaled import PRECISIONS, Precision, Scaled, float_type, in_tiles
 from lae.storage.state import Stored
 from lae.support.checks import check_choice, check_memory
 from lae.support.images import Shape, fitted_rows, training_rows
+from lae.support.labels import are_quantities
 from lae.support.seeds import generator
 from lae.support.snapshots import all_or_nothing, from_snapshot
 
@@ -84,10 +85,10 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
             classes = np.unique(y, return_inverse=True)[1]
         elif self.tries_settings and y is not None:
             X, y = validate_data(self, X, y, multi_output=True)
-            if y.ndim == 1 and (y.dtype.kind != "f" or (y == y.round()).all()):
-                classes = np.unique(y, return_inverse=True)[1]
-            elif isinstance(y, np.ndarray) and y.dtype.kind in "biuf":
+            if isinstance(y, np.ndarray) and are_quantities(y):
                 targets = y
+            elif y.ndim == 1:
+                classes = np.unique(y, return_inverse=True)[1]
         else:
             X = validate_data(self, X)
         check_memory(self.memory_needed(*X.shape), type(self).__name__)

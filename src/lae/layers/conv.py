@@ -72,7 +72,7 @@ class ConvAutoencoderLayer(Layer):
     Attributes
     ----------
     stretch_, deskew_, canvas_
-        The settings in use.
+        The settings in use. `preparation_` has all three.
     pixel_range_ : (low, high) or None
         Of the training images, if they are not stretched. Later ones must be on the same scale.
     filters_ : list of ndarrays of shape (filter_size² × input channels, n_filters)
@@ -169,7 +169,9 @@ class ConvAutoencoderLayer(Layer):
             )
             return steps
         maps = in_tiles(Program((*steps,), self.precision), self._rows_for_axes(examples, rng))
-        return [*steps, AsRows(), *reducing_steps(maps, self.n_features_out_, self.precision)]
+        n_classes = 0 if examples.classes is None else examples.classes.max() + 1
+        reducing = reducing_steps(maps, self.n_features_out_, n_classes, self.precision)
+        return [*steps, AsRows(), *reducing]
 
     def _first_steps(
         self, examples: Examples, shape: Shape, rng: np.random.Generator
@@ -180,7 +182,9 @@ class ConvAutoencoderLayer(Layer):
             X = _some(examples, shape, rng)
             return X, [AsMaps(shape), *[_in_bytes(X)] * (self.precision == "int8")]
         self.stretch_, self.deskew_, self.canvas_ = self._chosen(examples, shape, rng)
-        bounds = None if self.stretch_ else preparation.usual_range(examples.X)
+        bounds = None
+        if not self.stretch_:
+            bounds, self.dimmest_ = preparation.usual_range(examples.X)
         steps = picture_steps(shape, self.canvas_, self.deskew_, self.precision, bounds)
         return _some(examples, self.canvas_, rng), steps
 
@@ -237,7 +241,7 @@ class ConvAutoencoderLayer(Layer):
 
     def check_rows(self, X: np.ndarray) -> None:
         if self.pixel_range_:
-            preparation.check_scale(X, self.pixel_range_)
+            preparation.check_scale(X, self.pixel_range_, self.dimmest_)
 
     @property
     def preparation_(self) -> Preparation:

@@ -100,28 +100,31 @@ def best(
 def _left_out_losses(H: Scaled, T: np.ndarray) -> np.ndarray:
     """Each row's squared error under a linear readout that was fitted without it."""
     stream = RowStream()
-    stream.add(Rows(H, T))
+    stream.add(rows := Rows(H, T))
     with borrowed_threads():
         system = system_of(stream.contents(), True)
         solution = system.solve(max(_PROBE_RIDGE, 0.03 * H.width / len(H)) * system.mean_diagonal)
-        slack = np.maximum(1 - system.leverages(solution, H), 1e-9)
-        return np.square(T - solution.scores(H)).sum(axis=1) / slack**2
+        return np.square(T - system.left_out(solution, rows, np.ones(len(T)))).sum(axis=1)
 
 
-def usual_range(X: Scaled) -> tuple[float, float]:
-    """Of the images' values, but for a few with wild pixels."""
-    ends = replace(X, codes=np.column_stack([X.codes.min(axis=1), X.codes.max(axis=1)])).values()
-    low, high = float(np.quantile(ends[:, 0], 0.005)), float(np.quantile(ends[:, 1], 0.995))
-    return low, high if high > low else low + 1
+def usual_range(X: Scaled) -> tuple[tuple[float, float], float]:
+    """Of the images' values, but for a few with wild pixels. Then the dimmest image's highest."""
+    ends = replace(X, codes=np.column_stack([X.codes.min(axis=1), X.codes.max(axis=1)]))
+    lows, highs = ends.values().T
+    low, high = float(np.quantile(lows, 0.005)), float(np.quantile(highs, 0.995))
+    return (low, high if high > low else low + 1), float(
+        highs.min(where=highs > lows, initial=high)
+    )
 
 
-def check_scale(X: np.ndarray, bounds: tuple[float, float]) -> None:
+def check_scale(X: np.ndarray, bounds: tuple[float, float], dimmest: float) -> None:
     """Refuse values of 0 to 1 where 0 to 255 were learned, and the like."""
     (low, high), some = bounds, some_rows(X, 64)
-    least, most = some.min(), np.median(some.max(axis=1))
-    are_fractions = X.dtype.kind == "f" and least < some.max() <= 1 <= (high - low) / 15
-    if are_fractions or most > high + 10 * (high - low):
+    least, most = some.min(), some.max()
+    fullest = 255 if X.dtype == np.uint8 else int(X.dtype.kind == "f")  # on their likely scale
+    too_dim = least < most <= fullest < min(dimmest, (high - low) / 10)
+    if too_dim or np.median(some.max(axis=1)) > high + 10 * (high - low):
         raise ValueError(
             f"this model tells classes apart by brightness, and learned from values of {low:g} to "
-            f"{high:g}: these run from {least:g} to {some.max():g}, so scale them in the same way"
+            f"{high:g}: these run from {least:g} to {most:g}, so scale them in the same way"
         )

@@ -70,9 +70,8 @@ class ScalingLayer(Layer):
 
             def loss(name: str) -> float:
                 H: Scaled = Program(choices[name], self.precision)(some.X)
-                return searched(Rows(H, T), None, None, True).loss + _LEAST_GAIN * _SCALINGS.index(
-                    name
-                )
+                found = searched(Rows(H, T), np.ones(len(T)))
+                return found.loss + _LEAST_GAIN * _SCALINGS.index(name)
 
             self.scaling_ = min(_SCALINGS, key=loss)
         return choices[self.scaling_]

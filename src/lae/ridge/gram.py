@@ -12,6 +12,7 @@ from lae.backends.integer import gram_factors, quickest_product
 from lae.backends.operations import MAX_TERMS
 from lae.steps.scaled import Scaled
 from lae.storage.encoding import stored
+from lae.support.keys import row_keys
 from lae.support.parallel import parallel_map, slices
 
 BATCH_ROWS = 4096
@@ -43,6 +44,10 @@ class Rows:
 
     def weights_or_ones(self) -> np.ndarray:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    def keys(self) -> np.ndarray:
+        """Equal for equal H and T, and otherwise as good as random numbers."""
+        return row_keys(np.column_stack([row_keys(self.H.codes), row_keys(self.T)]))
 
 
 def join(parts: list[Rows]) -> Rows:

@@ -1,6 +1,7 @@
 """The equations of a kernel ELM (Huang et al. 2012)."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from lae.ridge.systems import Solution, System
 from lae.steps.kernel import Similarity
 from lae.steps.program import Program
 from lae.steps.scaled import Scaled
-from lae.support.keys import row_keys
 from lae.support.parallel import TILE_ROWS, parallel_map, slices
 
 _BLOCK = 1024  # centres; a tile's similarities to them stay in cache
@@ -33,15 +33,16 @@ def spread_of(rows: Rows) -> float:
 class Kernelised(System):
     """α = (G + λ / weights)⁻¹(T − mean), where G holds the similarities of distinct rows.
 
-    Leverages cost least for the last rows.
+    Leaving out the last rows costs least.
     """
 
     similarity: Similarity
+    _least_slack = 1e-300  # its residuals are not differences, and so stay accurate
 
     def __init__(self, rows: Rows, gamma: float, fit_intercept: bool, n_judged: int = 0) -> None:
         self.fit_intercept, self.n_direct, self.n_judged = fit_intercept, 0, n_judged
         self.dtype = np.float64 if rows.H.codes.dtype == np.float64 else np.float32
-        self._H, self.similarity = rows.H, similarity_to(rows.H, gamma)
+        self._rows, self.similarity = rows, similarity_to(rows.H, gamma)
         self.diagonal = weights = rows.weights_or_ones()
         self.weight, self.h_mean = float(weights.sum()), np.zeros(len(rows))
         self.t_mean = np.einsum("n,nm->m", weights * fit_intercept / self.weight, rows.T)
@@ -50,17 +51,17 @@ class Kernelised(System):
 
     @property
     def _float32_ridge(self) -> float:
-        return FLOAT32_RIDGE_A_ROW * len(self._H)
+        return FLOAT32_RIDGE_A_ROW * len(self._rows)
 
     def _matrix(self, dtype: type[np.floating], ease: float) -> np.ndarray:
         whole = self.similarity
-        upper = np.zeros((len(self._H), len(self._H)), dtype)
+        upper = np.zeros((len(self._rows), len(self._rows)), dtype)
 
         def fill(block: slice) -> None:
             part = replace(whole, centres=whole.centres[:, block].copy())
             program = Program((part,), "float64" if dtype is np.float64 else whole.precision)
             for tile in slices(block.stop, TILE_ROWS):
-                upper[tile, block] = program(self._H[tile]).codes
+                upper[tile, block] = program(self._rows.H[tile]).codes
 
         parallel_map(fill, reversed(slices(len(upper), _BLOCK)))
         return upper.T
@@ -76,19 +77,23 @@ class Kernelised(System):
     def has_even_leverages(self, seen: Observations) -> bool:
         return False
 
-    def leverages(self, solution: Solution, H: Scaled) -> np.ndarray:
-        """Zero for a row that is not among those kept."""
-        place_of = {key: place for place, key in enumerate(row_keys(self._H.codes).tolist())}
-        places = np.array([place_of.get(key, -1) for key in row_keys(H.codes).tolist()])
-        leverages = np.zeros(len(H))
-        if len(kept := places[places >= 0]):
-            weights, inverse = self.diagonal[kept], 0
-            if solution.factor is not None:
-                first = kept.min()
-                inverse = self.inverse_diagonal(solution.factor, first)[kept - first]
-            leverages[places >= 0] = (1 - solution.ridge / weights * inverse) / weights
-        return leverages
-
-    def inverse_diagonal(self, factor: np.ndarray, first: int) -> np.ndarray:
-        with self.threads():
-            return inverse_diagonal(factor[first:, first:])
+    def left_out(
+        self, solution: Solution, rows: Rows, taken: np.ndarray, leverages: Any = None
+    ) -> np.ndarray:
+        """A row that was not kept is left out already."""
+        place_of = {key: place for place, key in enumerate(self._rows.keys().tolist())}
+        places = np.array([place_of.get(key, -1) for key in rows.keys().tolist()])
+        scores, is_kept = np.tile(self.t_mean, (len(rows), 1)), places >= 0
+        if not is_kept.all():
+            scores[~is_kept] = solution.scores(rows.H[~is_kept])
+        if is_kept.any() and solution.factor is not None:
+            kept, share = places[is_kept], (taken / rows.weights_or_ones())[is_kept]
+            first, penalties = kept.min(), solution.ridge / self.diagonal[kept]
+            with self.threads():
+                alone = penalties * inverse_diagonal(solution.factor[first:, first:])[kept - first]
+            slack = alone + (1 - share) * (1 - alone)
+            # A share above 1 stands for a row's twins, and a mean over rows says nothing of one.
+            slack = np.where((share > 1) & ((share < 1.9) | (slack <= 0)), alone, slack)
+            residuals = penalties[:, None] * solution.beta[kept]
+            scores[is_kept] = self._without(rows.T[is_kept], residuals, slack)
+        return scores

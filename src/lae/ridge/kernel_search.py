@@ -21,15 +21,21 @@ class Found(NamedTuple):
     ridge: float
 
 
-def searched(rows: Rows, gamma: float | None, ridge: float | None, fit_intercept: bool) -> Found:
-    """Those that are given stay."""
+def searched(
+    rows: Rows,
+    taken: np.ndarray,
+    gamma: float | None = None,
+    ridge: float | None = None,
+    fit_intercept: bool = True,
+) -> Found:
+    """`taken` is the weight of one observation of each row. A given gamma or ridge stays."""
     spread = spread_of(rows)
 
     @cache
     def tried(gamma: float, ridge: float) -> Found:
-        return Found(
-            _loss(Kernelised(rows, gamma / spread, fit_intercept), rows, ridge), gamma, ridge
-        )
+        system = Kernelised(rows, gamma / spread, fit_intercept)
+        scores = system.left_out(system.solve(ridge * system.mean_diagonal), rows, taken)
+        return Found(_loss(scores, rows), gamma, ridge)
 
     def at(point: tuple[int, int]) -> Found:
         wider, stiffer = (factor**steps for factor, steps in zip(_FACTORS, point, strict=True))
@@ -48,11 +54,7 @@ def searched(rows: Rows, gamma: float | None, ridge: float | None, fit_intercept
             return at(here)
 
 
-def _loss(system: Kernelised, rows: Rows, ridge: float) -> float:
-    solution = system.solve(ridge * system.mean_diagonal)
-    if solution.factor is None:
-        return np.inf
-    scores = rows.T - solution.beta / system.inverse_diagonal(solution.factor, 0)[:, None]
+def _loss(scores: np.ndarray, rows: Rows) -> float:
     if rows.T.dtype == np.int8:  # a score beyond 0 or 1 is no error, and the classes share one loss
         squares = np.square(scores.clip(0, 1) - rows.T).sum(axis=1, keepdims=True)
     else:

@@ -38,12 +38,8 @@ def left_out_scores(
         leverages = system.leverages(solution, few).mean()
     else:
         seen = seen.thinned(system.n_judged)
-        leverages = system.leverages(solution, seen.rows.H)
-    residuals = seen.rows.T - solution.scores(seen.rows.H)
-    slack = (1 - seen.weight_of_one * leverages)[:, None]
-    # A row that is fitted exactly leaves no residual to learn from, and counts as unforeseen.
-    guessed = seen.rows.T - residuals / np.maximum(slack, 1e-9)
-    return seen, np.where(slack > 1e-9, guessed, system.t_mean)
+        leverages = None
+    return seen, system.left_out(solution, seen.rows, seen.weight_of_one, leverages)
 
 
 def calibrated(

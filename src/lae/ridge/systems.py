@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +71,7 @@ class System(ABC):
     right_side: np.ndarray
     t_squares: np.ndarray  # of each target
     similarity: Similarity | None = None
+    _least_slack = 1e-9
     n_judged = 2000  # rows, if each needs a leverage of its own
 
     @cached_property
@@ -166,6 +168,19 @@ class System(ABC):
                 centred -= self.h_mean.astype(centred.dtype)
                 spreads.append(self._spread(solution, solution.factor, centred))
         return np.concatenate(spreads) + self.fit_intercept / self.weight
+
+    def left_out(
+        self, solution: Solution, rows: Rows, taken: np.ndarray, leverages: Any = None
+    ) -> np.ndarray:
+        """The scores that each row would get if the weight `taken` of it were left out."""
+        leverages = self.leverages(solution, rows.H) if leverages is None else leverages
+        return self._without(rows.T, rows.T - solution.scores(rows.H), 1 - taken * leverages)
+
+    def _without(self, T: np.ndarray, residuals: np.ndarray, slack: np.ndarray) -> np.ndarray:
+        """A row that is fitted exactly leaves no residual to learn from, and is unforeseen."""
+        least = self._least_slack
+        guessed = T - residuals / np.maximum(slack, least)[:, None]
+        return np.where(slack[:, None] > least, guessed, self.t_mean)
 
 
 class Primal(System):

@@ -41,6 +41,13 @@ def row_weights(
     return checked_weights(by_class[indices] * (1 if weights is None else weights), len(indices))
 
 
+def are_quantities(y: np.ndarray) -> bool:
+    """Numbers in several columns, with fractions, or with too many values to be classes."""
+    if y.dtype.kind not in "biuf":
+        return False
+    return y.ndim > 1 or bool((y % 1).any()) or len(np.unique(y)) > max(20, len(y) / 4)
+
+
 def decision_values(scores: np.ndarray) -> np.ndarray:
     """For two classes, one column: the second's lead."""
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
