@@ -27,6 +27,7 @@ CNNS = {
     "cifar10": [(24, 3, 0.01, 1)],
 }
 SIZES: dict[tuple[str, str], dict[str, Any]] = {
+    ("conv-kelm", "tiny"): {"nodes": 3000, "n_filters": (12, 64), "n_axes": 256, "rows": 15_000},
     ("conv-kelm", "small"): {"nodes": 4000, "n_filters": (12, 64), "n_axes": 256, "rows": 20_000},
     ("conv-kelm", "default"): {"nodes": None},
     ("conv-kelm", "large"): {"nodes": 14_000, "n_filters": (24, 128), "n_copies": 1},

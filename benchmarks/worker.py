@@ -75,7 +75,8 @@ def fit(
     if not kernel:
         integer.has_integer_kernel = lambda: False
     model, (X, y, X_test, y_test) = _model(who, data, nodes, **settings), _inputs(who, data)
-    model.fit(X[:150], y[:150])  # a warm-up
+    some = np.random.default_rng(0).permutation(len(X))[:150]
+    model.fit(X[some], y[some])  # a warm-up
     result = _timed(lambda: model.fit(X[:rows], y[:rows]))
     if predict:
         result["predict_seconds"] = _timed(lambda: model.predict(X_test))["seconds"]

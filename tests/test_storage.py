@@ -122,7 +122,7 @@ def test_column_names_and_string_labels_survive(digits, tmp_path):
     assert lae.load(tmp_path / "m.npz").feature_names_in_.tolist() == list(X)
 
 
-@pytest.mark.parametrize("name", ["conv", "table"])
+@pytest.mark.parametrize("name", ["conv", "table", "kernel"])
 def test_version_2_files_and_pickles_still_open(digits, name):
     X, y, X_test = (part.reshape(len(part), -1).squeeze() for part in digits[:3])
     stored, continued = np.load(STORED / "version2-answers.npz")[name]

@@ -47,3 +47,7 @@ def test_text_stays_text():
     assert table_text.as_csv(table).splitlines()[1] == "'=SUM(A1),-1"
     assert r"a\|\<b\>\_\\x\&%" in table_text.as_markdown(table)
     assert r"a$|$$<$b$>$\_\textbackslash x\&\%" in table_text.as_latex(table)
+
+
+def test_a_canvas_is_one_value_and_not_two_to_sweep():
+    assert len(swept("conv-kelm", "tuned", {"canvas": [32, 40]})) == 1

@@ -93,7 +93,7 @@ def checkout(built, tmp_path):
 def test_every_artefact_is_built_and_shown(built):
     metrics = pd.read_csv(built / OUT / "metrics.csv")
     assert (
-        len(metrics) == 18
+        len(metrics) == 19
         and (metrics["test_error"] < 15).all()
         and (metrics["threads"] == 1).all()
     )
@@ -123,7 +123,7 @@ def test_one_more_size_or_seed_runs_only_the_new_jobs(checkout):
     assert {rule: plan[rule] for rule in TRAINING & set(plan)} == {"fit_model": 16}
     plan = checkout.planned("--config", "seeds=2")
     assert {rule: plan[rule] for rule in TRAINING & set(plan)} == {
-        "fit_model": 18,
+        "fit_model": 19,
         "time_weights": 8,
         "learn_self_taught": 1,
     }
@@ -195,7 +195,7 @@ from lae.study.results import read_records
 fits = read_records(glob.glob("results/digits/fits/*/nodes60*"))
 lines = fig2(fits[fits["preset"] == "tuned"]).axes[0].lines
 assert (name := list(lae.MODELS)[-1]).upper() in [line.get_label() for line in lines]
-assert len({l.get_color() for l in lines}) == len({l.get_marker() for l in lines}) == 11
+assert len({l.get_color() for l in lines}) == len({l.get_marker() for l in lines}) == 12
 X, y, *_ = lae.load_dataset("digits")
 lae.save(model := lae.make_model(name, n_hidden=50).fit(X, y), "model.npz")
 assert (lae.load("model.npz").predict(X) == model.predict(X)).all()
@@ -224,7 +224,7 @@ def test_changes_rerun_what_depends_on_them(checkout, keep_metadata):
     assert plan["fit_model"] == 1 and "tabulate_claims" in plan and "time_weights" not in plan
     checkout.edit("src/lae/ridge.py")
     plan = checkout.planned()
-    assert plan["fit_model"] == 18 and set(plan) >= TRAINING | {"write_report"}
+    assert plan["fit_model"] == 19 and set(plan) >= TRAINING | {"write_report"}
 
 
 def test_another_sweep_never_passes_for_this_one(checkout):

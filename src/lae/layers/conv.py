@@ -164,9 +164,8 @@ class ConvAutoencoderLayer(Layer):
                 steps += latest
         steps.append(Multiply(1 / TOP_CODE))
         if self.n_axes is None:
-            self.positions_ = pixel_positions(
-                (self.grid[-1], self.grid[-1], 2 * self.n_filters[-1])
-            )
+            side, channels = self.grid[-1], 2 * self.n_filters[-1]
+            self.positions_ = pixel_positions((side, side, channels))
             return steps
         maps = in_tiles(Program((*steps,), self.precision), self._rows_for_axes(examples, rng))
         n_classes = 0 if examples.classes is None else examples.classes.max() + 1
@@ -190,10 +189,8 @@ class ConvAutoencoderLayer(Layer):
 
     def _chosen(self, examples: Examples, shape: Shape, rng: np.random.Generator) -> Preparation:
         choices = preparation.options(self, shape)
-        if not (
-            trial := self.tries_settings
-            and examples.for_trials(examples.distinct(rng), _TRIAL_ROWS)
-        ):
+        trial = self.tries_settings and examples.for_trials(examples.distinct(rng), _TRIAL_ROWS)
+        if not trial:
             return preparation.usual(choices)
         (some, T), seed = trial, int(rng.integers(2**31))
 

@@ -105,7 +105,7 @@ SECTIONS = [
                 "weights.png",
                 "What each model learns",
                 "Twelve nodes of each first layer, each scaled by its own largest weight. Red is "
-                "positive and blue negative. CONV-LAE's are small filters for all positions.",
+                "positive and blue negative. The CONV models' are filters for all positions.",
             ),
             Item(
                 "confusion.png",
@@ -154,7 +154,9 @@ SECTIONS = [
     Section(
         "Beyond the paper",
         "CONV-LAE is our extension. It shares each local auto-encoder's filters across all "
-        "positions, pools their responses, and feeds a random layer and the same readout.",
+        "positions, pools their responses, and feeds a random layer and the same readout. "
+        "CONV-KELM puts a kernel readout on such features. Its K is the number of rows that it "
+        "keeps, which by default is larger than here.",
         [
             Item(
                 "error_vs_time.png",

@@ -72,7 +72,7 @@ def _sweeps(model: str, key: str, value: Any) -> bool:
         return False
     if any(isinstance(item, list) for item in value):
         return True
-    if key in ("image_shape", "layer_params"):
+    if key in ("image_shape", "layer_params", "canvas"):
         return False
     defaults = (layer_class(kind)().get_params().get(key) for kind, _ in MODELS[model].layers)
     return not any(isinstance(default, tuple) for default in defaults)
