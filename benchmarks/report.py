@@ -187,7 +187,7 @@ def plot(points: pd.DataFrame) -> Figure:
     curves = points.sort_values("seconds").groupby("who", sort=False)
     for who, curve in sorted(curves, key=lambda item: item[0] not in MODEL_STYLES):  # ours first
         style = MODEL_STYLES.get(str(who)) or {
-            "color": "#009E73" if who == "CNN" else "#888888",
+            "color": "#6699CC" if who == "CNN" else "#888888",
             "marker": next(peer_markers),
             "markerfacecolor": "white",
             "linestyle": "--",

@@ -21,7 +21,8 @@ _LARGER_SIDES = (56, 128)  # of a square of the same area
 # canvas costs time, and a model that does not stretch must be given its training set's scale.
 # Moving images helps the small trial model more than the real one, so it must earn its place.
 _NEEDED = {"deskew": (1.0, 0.0), "stretch": (2.0, 0.05), "canvas": (1.5, 0.03)}
-_NEEDED_TO_STOP_MOVING = (1.0, -0.06)
+_WORTH_MOVING = 0.06
+_ENOUGH_ROWS = 1500  # from here on, doubt no longer speaks for moving
 _PROBE_RIDGE = 0.003
 
 
@@ -84,9 +85,9 @@ def best(
         loss = known[here].mean()
         scale, leads = min(loss, abs(T.var(axis=0).sum() - loss)), {}
         for there, name in changes.items():
-            n_errors, share = (
-                _NEEDED_TO_STOP_MOVING if here.deskew and not there.deskew else _NEEDED[name]
-            )
+            n_errors, share = _NEEDED[name]
+            if here.deskew and not there.deskew:
+                n_errors, share = n_errors * (len(T) < _ENOUGH_ROWS), -_WORTH_MOVING
             gains = known[here] - known[there]
             if (lead := gains.mean() - share * scale) > n_errors * gains.std() / np.sqrt(len(T)):
                 leads[there] = lead
