@@ -234,8 +234,8 @@ class ImageClassifier(NetworkClassifier):
         if self.preset == "paper":
             self.paper_ridge_ = paper_preset.nearest(self.model, self._width)["R3"]
         self.ink_box_ = None
-        first = self.layers_[0]  # a photo that is prepared like MNIST loses these traits
-        may_prepare = getattr(first, "stretch_", True)
+        # A photo that is prepared like MNIST loses its brightness.
+        may_prepare = getattr(self.layers_[0], "stretch_", True)
         if may_prepare and self.image_shape_ and with_channels(self.image_shape_)[2] == 1:
             some = examples.X.codes[:: max(1, len(examples.X) // 64)]
             self.ink_box_ = ink_box(some.reshape(-1, *self.image_shape_[:2]))

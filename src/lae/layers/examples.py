@@ -9,6 +9,7 @@ from lae.steps.columns import bounded
 from lae.steps.scaled import Scaled
 from lae.support.images import Shape, pixel_positions, required_shape
 from lae.support.keys import row_keys
+from lae.support.labels import places_in_class
 
 MAX_LEARNING_ROWS = 60_000  # layers learn from a sample of at most about this size
 PROBE_ROWS = 1024  # enough to measure a mean or a spread to 3%
@@ -65,9 +66,8 @@ class Examples:
                 return None
             T = self.targets[rows := rows[:most]].reshape(len(rows), -1).astype(np.float64)
             return self[rows], (T - T.mean(axis=0)) / np.where(np.ptp(T, 0), T.std(0), 1)
-        turns, most = np.empty(len(rows), int), np.clip(10 * self.classes.max(), most, 4 * most)
-        for members in rows_by_class(self.classes[rows]).values():
-            turns[members] = range(len(members))
+        most = np.clip(10 * self.classes.max(), most, 4 * most)
+        turns = places_in_class(self.classes[rows])
         classes = self.classes[rows := rows[np.sort(np.argsort(turns, kind="stable")[:most])]]
         return self[rows], np.equal.outer(classes, np.unique(classes)).view(np.int8)
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from lae.ridge import scout
 from lae.ridge.gram import Rows, join
-from lae.ridge.sample import places_in_class
 from lae.ridge.sums import Batch, Sums
 from lae.ridge.systems import system_of
 from lae.steps.program import Program
 from lae.steps.scaled import in_tiles
 from lae.storage.encoding import stored
+from lae.support.labels import places_in_class
 from lae.support.memory import available_memory
 from lae.support.parallel import map_tiles
 
@@ -118,8 +118,7 @@ def _drawn(rows: Rows, classes: np.ndarray, need: np.ndarray, count: int) -> Row
     weights, sizes = rows.weights_or_ones(), np.bincount(classes)
     fair = count / np.count_nonzero(sizes)
     quota = max(1, _EVEN_SHARE * fair, min(fair, _EVEN_ROWS))
-    places, by_class = np.empty(len(rows)), np.argsort(classes, kind="stable")
-    places[by_class] = places_in_class(classes[by_class])
+    places = places_in_class(classes)
     waits = np.where(places < quota, -1 / (places + 1), rows.keys() / 2.0**64 / (need * weights))
     order = np.argsort(waits, kind="stable")
 

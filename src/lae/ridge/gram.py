@@ -126,6 +126,7 @@ class Gram:
         if not (in_integers and T.dtype == np.int8):
             T = T.astype(self.dtype, copy=False)
         columns = self.columns
+        with_ones = np.column_stack([T, np.ones(len(T), T.dtype)]) if T.dtype == np.int8 else None
         lefts, rights = zip(*parallel_map(partial(self._factors, rows), columns), strict=True)
 
         def accumulate(total: np.ndarray, amount: np.ndarray) -> None:
@@ -136,8 +137,8 @@ class Gram:
             accumulate(self.panels[j][columns[i]], multiply(lefts[i], rights[j]))
 
         def add_cross(i: int) -> None:
-            if T.dtype == np.int8:  # a column of ones sums H
-                both = quickest_product(lefts[i], np.column_stack([T, np.ones(len(T), T.dtype)]))
+            if with_ones is not None:  # a column of ones sums H
+                both = quickest_product(lefts[i], with_ones)
                 sums, totals = both[:, :-1], both[:, -1]
             else:
                 left = lefts[i].astype(self.dtype, copy=False)

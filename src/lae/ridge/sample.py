@@ -9,6 +9,7 @@ from lae.ridge.gram import Rows
 from lae.ridge.repeats import are_codes, independent_repeats, share_among_twins, sketch
 from lae.storage.encoding import stored
 from lae.support.keys import row_keys
+from lae.support.labels import places_in_class
 from lae.support.parallel import TILE_ROWS, slices
 
 SAMPLE_ROWS = 8192  # shared equally among the classes
@@ -61,11 +62,6 @@ class Observations:
         return type(self)(
             self.rows[kept], self.classes[kept], self.independent[kept], stands_for[kept]
         )
-
-
-def places_in_class(classes: np.ndarray) -> np.ndarray:
-    """Each row's place within its class, for rows that are sorted by class."""
-    return np.arange(len(classes)) - np.searchsorted(classes, classes)
 
 
 @stored

@@ -41,6 +41,13 @@ def row_weights(
     return checked_weights(by_class[indices] * (1 if weights is None else weights), len(indices))
 
 
+def places_in_class(classes: np.ndarray) -> np.ndarray:
+    """How many rows of its class come before each row."""
+    order, places = np.argsort(classes, kind="stable"), np.empty(len(classes), int)
+    places[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return places
+
+
 def are_quantities(y: np.ndarray) -> bool:
     """Numbers in several columns, with fractions, or with too many values to be classes."""
     if y.dtype.kind not in "biuf":
