@@ -84,7 +84,7 @@ def fit(
         result["predict_one_seconds"] = _timed(lambda: model.predict(next(images)))["seconds"]
     if predict and who in lae.MODELS:
         with tempfile.TemporaryDirectory() as scratch:
-            lae.save(model, path := Path(scratch, "model.npz"))
+            lae.save(model, path := Path(scratch, "model.npz"), frozen=True)
             result["file_mb"] = path.stat().st_size / 1e6
     return {**result, "error": _error(model.predict(X_test), y_test)}
 

@@ -12,7 +12,8 @@ import lae
 from lae.backends import integer, onnx_runtime
 from lae.backends.operations import integer_product
 from lae.layers.base import Layer
-from lae.ridge.gram import Gram, Rows
+from lae.ridge.gram import Gram
+from lae.ridge.rows import Rows
 from lae.steps import program
 from lae.steps.columns import Take
 from lae.steps.dense import Scaling

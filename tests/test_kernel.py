@@ -13,9 +13,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
 import lae
-from lae.ridge import candidates, scout
-from lae.ridge.gram import Rows
+from lae.ridge import candidates, draw, scout
 from lae.ridge.kernel import Kernelised
+from lae.ridge.rows import Rows
 from lae.steps.scaled import Scaled
 
 SMALL = {"n_filters": (6, 12), "n_axes": 64, "stretch": True, "deskew": False, "random_state": 0}
@@ -83,8 +83,8 @@ def test_hard_rows_are_kept_and_probabilities_stay_calibrated():
 
 
 def test_the_number_of_kept_rows_follows_how_many_are_hard(monkeypatch):
-    monkeypatch.setattr(candidates, "FEWEST_KEPT", 100)
-    monkeypatch.setattr(candidates, "MOST_KEPT", 1500)
+    monkeypatch.setattr(draw, "FEWEST_KEPT", 100)
+    monkeypatch.setattr(draw, "MOST_KEPT", 1500)
     counts = [
         len(lae.KernelELMClassifier(gamma=1, ridge=0.1).fit(*moons).beta_)
         for moons in (make_moons(4000, noise=noise, random_state=0) for noise in (0.02, 0.3, 3))
@@ -102,7 +102,7 @@ def test_the_share_of_random_labels_is_recovered(rng):
     scores = rng.normal(size=(8000, 5)) / 2
     classes = (scores / 0.1 + rng.gumbel(size=scores.shape)).argmax(axis=1)
     classes = np.where(rng.random(8000) < 0.2, rng.integers(5, size=8000), classes)
-    assert scout.label_noise(scores, classes) == pytest.approx((0.2, 0.1), rel=0.12)
+    assert scout.label_noise(scores, classes, np.ones(8000)) == pytest.approx((0.2, 0.1), rel=0.12)
 
 
 def test_wrong_labels_are_left_out(digits, rng):
@@ -121,8 +121,8 @@ def test_a_cluster_that_the_scout_misses_is_not_taken_for_wrong_labels(rng):
     X, classes = X[order], classes[order]
     rows = Rows(Scaled(X), np.eye(2, dtype=np.int8)[classes])
     scores = np.c_[-X[:, 0], X[:, 0]].clip(-0.5, 0.5)
-    assert scout.label_noise(scores, classes)[0] > 0.05
-    assert not scout.mislabelled(rows, scores, classes, rows).any()
+    judge = scout.LabelJudge(rows, scores, np.ones(2000))
+    assert judge.share > 0.05 and not judge.mislabelled(rows, scores).any()
 
 
 def test_a_rare_class_is_kept_whole(rng):
@@ -143,7 +143,7 @@ def test_a_stream_in_any_order_gives_the_bits_of_one_fit(digits, rng):
 
 
 def test_a_long_stream_holds_few_rows(monkeypatch):
-    monkeypatch.setattr(candidates, "_HELD_BYTES", 0)
+    monkeypatch.setattr(candidates, "HELD_BYTES", 0)
     (X, y, _), (X_test, y_test, truth) = overlapping(30_000, 0), overlapping(5000, 1)
     model = lae.KernelELMClassifier(600, gamma=1, ridge=1).fit_layers(X, y)
     for batch in np.split(np.arange(30_000), 30):
@@ -152,7 +152,7 @@ def test_a_long_stream_holds_few_rows(monkeypatch):
 
 
 def test_rows_sorted_by_class_do_no_harm_in_fit_and_get_a_warning_in_a_stream(monkeypatch):
-    monkeypatch.setattr(candidates, "_HELD_BYTES", 0)
+    monkeypatch.setattr(candidates, "HELD_BYTES", 0)
     (X, y, _), (X_test, y_test, truth) = overlapping(30_000, 0), overlapping(5000, 1)
     X, y, model = X[np.argsort(y)], np.sort(y), lae.KernelELMClassifier(600, gamma=1, ridge=1)
     assert model.fit(X, y).score(X_test, y_test) > np.mean(truth.argmax(axis=1) == y_test) - 0.005

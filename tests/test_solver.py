@@ -12,8 +12,9 @@ from sklearn.linear_model import Ridge
 import lae
 from lae.backends import linalg as factor
 from lae.ridge.evidence import most_evident, surprises
-from lae.ridge.gram import Gram, Rows
+from lae.ridge.gram import Gram
 from lae.ridge.left_out import left_out_scores
+from lae.ridge.rows import Rows
 from lae.ridge.sample import RowSample
 from lae.ridge.systems import system_of
 from lae.steps.scaled import Scaled
@@ -101,9 +102,7 @@ def test_no_ridge_needs_no_more_memory_than_was_checked_for(rng, monkeypatch):
     X, y = rng.integers(256, size=(2600, 8, 8), dtype=np.uint8), np.arange(2600) % 2
     X[1300:] = X[:1300]  # so that the matrix is singular
     checked = []
-    monkeypatch.setattr(
-        lae.estimators.network, "check_memory", lambda needed, job: checked.append(needed)
-    )
+    monkeypatch.setattr("lae.estimators.size.check_memory", lambda size, job: checked.append(size))
     tracemalloc.start()
     lae.make_model("elm", n_hidden=2500, ridge=0).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]

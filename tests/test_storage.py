@@ -107,7 +107,7 @@ def test_a_stored_model_owes_nothing_to_later_settings_or_defaults(digits, tmp_p
 
 def test_int8_weights_take_a_byte_each(digits, tmp_path):
     model = lae.make_model("conv-lae", n_hidden=1000).fit(digits[0][:99], digits[1][:99])
-    lae.save(model, tmp_path / "m.npz")
+    lae.save(model, tmp_path / "m.npz", frozen=True)
     assert (tmp_path / "m.npz").stat().st_size < 1.1 * model.W_.size
 
 

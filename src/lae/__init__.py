@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lae.estimators.image import make_model as make_model
     from lae.estimators.kernel import KernelELMClassifier as KernelELMClassifier
     from lae.estimators.kernel import KernelELMRegressor as KernelELMRegressor
+    from lae.estimators.merging import merge as merge
     from lae.estimators.stacked import StackedClassifier as StackedClassifier
     from lae.estimators.tabular import ELMClassifier as ELMClassifier
     from lae.estimators.tabular import ELMRegressor as ELMRegressor
@@ -45,6 +46,7 @@ _HOMES = {
     "SparseAutoencoder": "selftaught.autoencoder",
     "SoftmaxRegression": "selftaught.softmax",
     "StackedClassifier": "estimators.stacked",
+    "merge": "estimators.merging",
     "load": "storage.files",
     "save": "storage.files",
     "to_onnx": "export",

@@ -15,8 +15,9 @@ import numpy as np
 import lae
 from lae.estimators.network import Network
 from lae.layers.dense import DenseLayer
-from lae.ridge.gram import Gram, Rows
+from lae.ridge.gram import Gram
 from lae.ridge.readout import Readout
+from lae.ridge.rows import Rows
 from lae.ridge.sample import RowSample
 from lae.ridge.sums import Sums
 from lae.steps import columns, maps
@@ -65,8 +66,7 @@ def from_pickle(estimator: Any, attributes: dict[str, Any]) -> dict[str, Any]:
     if projection := fitted.pop("_projection", None):  # the parameters may have changed since
         scaling = "image" if projection.scaling.per_row else "none"
         attributes = attributes | vars(projection) | {"scaling": scaling}
-    if bends := fitted.pop("_bends_", None):
-        fitted["distortion_rng_"] = bends
+    fitted.pop("_bends_", None)  # an image's distortions now follow from the image
     if isinstance(fitted.get("_training"), _Old):
         training = fitted.pop("_training")
         fitted["sums"] = training.readout and _sums(training.readout)

@@ -11,14 +11,17 @@ from sklearn.utils.validation import validate_data
 
 from lae.estimators.network import Network
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
+from lae.ridge.rows import Classes
 from lae.steps.scaled import Scaled
 from lae.support.images import rows_like_training, training_rows
 from lae.support.labels import decision_values, row_weights
+from lae.support.lazy import over_blocks
 from lae.support.snapshots import all_or_nothing, from_snapshot
 
 
 class NetworkClassifier(ClassifierMixin, Network):
     class_weight: dict[Any, float] | str | None
+    classes_: np.ndarray
     training_set_: dict[str, Any]
 
     @all_or_nothing
@@ -26,7 +29,7 @@ class NetworkClassifier(ClassifierMixin, Network):
         """Add rows to the readout, which then equals that of one `fit` with the same layers.
 
         Unless `fit` or `fit_layers` came first, the layers learn from the first batch, and
-        `classes` lists every class of the stream.
+        `classes` lists every class of the stream. Later, `classes` may name new ones.
         """
         if self.class_weight == "balanced":
             raise ValueError(
@@ -35,67 +38,85 @@ class NetworkClassifier(ClassifierMixin, Network):
         if not hasattr(self, "_training"):
             if classes is None:
                 raise ValueError("the first call to partial_fit needs classes=")
-            self._add_rows(*self._start(X, y, sample_weight, np.unique(classes)))
+            self._add_rows(self._start(X, y, sample_weight, np.unique(classes)))
             return self
-        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise ValueError(f"classes={classes!r} differs from the first call's {self.classes_!r}")
-        X, y = validate_data(self, rows_like_training(self, X), y, reset=False)
-        indices = self._class_indices(y)
-        self._add_rows(
-            X, indices, row_weights(self.classes_, indices, self.class_weight, sample_weight)
-        )
+        if classes is not None:
+            self._add_classes(np.unique(classes))
+        self._add_rows(self._given(X, y, sample_weight))
         return self
 
-    def _start(
-        self, X: Any, y: Any, sample_weight: Any, declared: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        self._forget()
+    def _add_classes(self, named: np.ndarray) -> None:
+        known = self.classes_.tolist()
+        if {isinstance(label, str) for label in (known[0], *named.tolist())} == {True, False}:
+            raise ValueError(
+                f"the classes {named.tolist()} and the model's {known} mix text and numbers"
+            )
+        if set(named.tolist()) <= set(known) and known == sorted(known):
+            return
+        check_classification_targets(named.repeat(2))
+        classes = np.union1d(self.classes_, named)
+        places = np.searchsorted(classes, self.classes_)
+        self._go_on_with(self._sums.among(Classes(places, len(classes))))
+        self.classes_ = classes
+
+    def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
+        if not reset:
+            return validate_data(self, rows_like_training(self, X), y, reset=False)
         X, y = validate_data(self, training_rows(self, X), y)
         check_classification_targets(y)
-        self.classes_ = np.unique(y) if declared is None else declared
+        return X, y
+
+    def _learn_targets(self, given: Any, classes: Any) -> int:
+        self.classes_ = given.labels if classes is None else classes
         if len(self.classes_) < 2:
             raise ValueError(
                 f"y holds one class only ({self.classes_.tolist()[0]!r}); two are needed"
             )
-        indices = self._class_indices(y)
-        if declared is not None:
-            self._check_first_batch(indices)
-        weights = row_weights(self.classes_, indices, self.class_weight, sample_weight)
-        examples = Examples(Scaled(X), indices, weights, self.image_shape_)
-        self._learn_layers(examples, len(self.classes_))
-        return X, indices, weights
+        if classes is not None:
+            self._check_first_batch(self._class_indices(given.labels), given.n_rows)
+        return len(self.classes_)
 
-    def _check_first_batch(self, indices: np.ndarray) -> None:
+    def _check_first_batch(self, present: np.ndarray, n_rows: int) -> None:
         layers = self._new_layers(MAX_LEARNING_ROWS)
         if not any(getattr(layer, "learns_from_data", True) for layer in layers):
             return
-        if len(missing := np.delete(self.classes_, indices)):
+        if len(missing := np.delete(self.classes_, present)):
             raise ValueError(
                 "the layers learn from the first batch, which lacks the classes "
                 f"{missing.tolist()}: shuffle the stream, or first call fit_layers on a sample "
                 "of all classes"
             )
-        warn_if_few(len(indices))
+        warn_if_few(n_rows, stacklevel=7)
+
+    def _examples(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Examples:
+        indices = self._class_indices(y)
+        weights = row_weights(self.classes_, indices, self.class_weight, weights)
+        return Examples(Scaled(X), indices, weights, self.image_shape_)
 
     def _class_indices(self, y: np.ndarray) -> np.ndarray:
         labels, inverse = np.unique(y, return_inverse=True)
         known = {label: index for index, label in enumerate(self.classes_.tolist())}
         if unknown := [label for label in labels.tolist() if label not in known]:
-            raise ValueError(f"y holds the classes {unknown}, which were not declared")
+            raise ValueError(
+                f"y holds the classes {unknown}, which were not declared: name them in classes="
+            )
         return np.array([known[label] for label in labels.tolist()], np.int32)[inverse]
 
-    def _targets(self, y: np.ndarray) -> np.ndarray:
-        return (y[:, None] == np.arange(len(self.classes_))).view(np.int8)
+    def _targets(self, examples: Examples) -> np.ndarray:
+        return np.equal.outer(np.asarray(examples.classes), range(len(self.classes_))).view(np.int8)
 
+    @over_blocks
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores of shape (n, classes). For two classes, the second's lead, of shape (n,)."""
         return decision_values(self._scores(X))
 
+    @over_blocks
     @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
+    @over_blocks
     @from_snapshot
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities of shape (n, classes), calibrated on leave-one-out scores."""
@@ -106,10 +127,10 @@ class NetworkClassifier(ClassifierMixin, Network):
         return self._readout.temperature
 
 
-def warn_if_few(n_rows: int) -> None:
+def warn_if_few(n_rows: int, stacklevel: int) -> None:
     if n_rows < 100:
         warnings.warn(
             f"the layers learn from the first batch, which has only {n_rows} rows: "
             "call fit_layers on a larger sample first",
-            stacklevel=5,
+            stacklevel=stacklevel,
         )

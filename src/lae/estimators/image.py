@@ -1,6 +1,5 @@
 """The named image models."""
 
-import copy
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,16 +9,16 @@ from sklearn.utils import Tags
 
 from lae import catalog, paper_preset
 from lae.estimators.classifier import NetworkClassifier
-from lae.layers.distortion import distorted
+from lae.layers.distortion import copy_of
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.ridge.kernel import USUAL_GAMMA
+from lae.ridge.kernel_readout import KernelRule
 from lae.ridge.readout import Ridge, Rule
 from lae.ridge.sums import Sums
 from lae.steps.scaled import Precision
 from lae.support.checks import check_choice, check_count, check_number
 from lae.support.images import required_shape, with_channels
 from lae.support.looks import ink_box
-from lae.support.seeds import generator
 
 _FEW_ROWS_RIDGES = [10.0**power for power in range(-10, 1)]
 
@@ -140,12 +139,11 @@ class ImageClassifier(NetworkClassifier):
         self.verbose = verbose
 
     @property
-    def _has_kernel(self) -> bool:
-        return isinstance(self.model, str) and self.model in catalog.KERNEL_MODELS
-
-    @property
-    def _gamma(self) -> float:
-        return self.gamma or USUAL_GAMMA
+    def _kernel(self) -> KernelRule | None:
+        if not (isinstance(self.model, str) and self.model in catalog.KERNEL_MODELS):
+            return None
+        gamma = USUAL_GAMMA if self.gamma is None else self.gamma
+        return KernelRule.of(self.n_hidden, gamma, getattr(self, "noise_", None))
 
     def _rule(self, sums: Sums) -> Rule:
         rule = super()._rule(sums)
@@ -183,7 +181,7 @@ class ImageClassifier(NetworkClassifier):
             catalog.layer_class(kind)(**settings, precision=precision) for kind, settings in specs
         ]
         shared = {name: getattr(self, name) for name in ("activation", "gain", "ae_ridge")}
-        if self._has_kernel:
+        if self._kernel:
             if given := [name for name, value in shared.items() if value is not None]:
                 raise ValueError(
                     f"{self.model} has no dense layer for {given[0]}: name a model that has, "
@@ -228,8 +226,7 @@ class ImageClassifier(NetworkClassifier):
             return np.asarray(last).tolist()
         return [*[catalog.FIRST_LAYER_NODES] * (n_dense - 1), last]
 
-    def _learn_layers(self, examples: Examples, n_targets: int) -> None:
-        super()._learn_layers(examples, n_targets)
+    def _learn_from(self, examples: Examples) -> None:
         self.noise_ = catalog.tuned(self.model)["noise"]
         if self.preset == "paper":
             self.paper_ridge_ = paper_preset.nearest(self.model, self._width)["R3"]
@@ -244,9 +241,7 @@ class ImageClassifier(NetworkClassifier):
         if not self.n_copies:
             return [None]
         shape = required_shape(self.image_shape_, self.n_features_in_)
-        rng = copy.deepcopy(getattr(self, "distortion_rng_", None))
-        self.distortion_rng_ = rng = rng or generator(self.random_state).spawn(1)[0]
-        return [None, *[partial(distorted, shape, self.distortion, rng)] * self.n_copies]
+        return [None, *(partial(copy_of, shape, self.distortion, n) for n in range(self.n_copies))]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

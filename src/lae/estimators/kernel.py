@@ -11,31 +11,30 @@ from lae.estimators.regressor import NetworkRegressor
 from lae.layers import RandomLayer, ScalingLayer
 from lae.layers.examples import PROBE_ROWS, Examples
 from lae.ridge.candidates import Candidates
-from lae.ridge.readout import Ridge, Rule
+from lae.ridge.kernel_readout import KernelRule
+from lae.ridge.readout import Ridge
 from lae.ridge.sample import RowSample
-from lae.ridge.sums import Sums
 from lae.steps.scaled import Precision
 
 _SCOUT_NODES = 400
 
 
 class _KernelNetwork(Network):
+    n_hidden: int | None
+    gamma: float | None
     scaling: str
     precision: Precision
 
     @property
-    def _has_kernel(self) -> bool:
-        return True
+    def _kernel(self) -> KernelRule:
+        return KernelRule.of(self.n_hidden, self.gamma, None)
 
     def _new_layers(self, n_rows: int) -> list[Any]:
         return [ScalingLayer(self.scaling, precision=self.precision)]
 
-    def _rule(self, sums: Sums) -> Rule:
-        return super()._rule(sums)._replace(noise=0)
-
     def _empty_sums(self, examples: Examples) -> Candidates:
         """A line through any features may say little, so the scout gets random nodes."""
-        sums = Candidates(RowSample(True), n_kept=self._n_kept)
+        sums = Candidates(RowSample(True), n_kept=self._kernel.n_kept)
         if not is_classifier(self):
             return sums
         some = Examples(self._hidden(examples.X.codes[examples.distinct()[:PROBE_ROWS]]))

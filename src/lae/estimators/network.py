@@ -1,40 +1,39 @@
 """Layers followed by the readout: the training and prediction that all ELM models share."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from lae.estimators import size
+from lae.estimators.in_memory import InMemory
 from lae.layers.base import Layer
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.layers.stack import activations, learn_stack
-from lae.ridge.candidates import Candidates, most_held
-from lae.ridge.gram import BATCH_ROWS, Rows
-from lae.ridge.kernel import FLOAT32_RIDGE_A_ROW
-from lae.ridge.kernel_readout import solve_kernel
+from lae.ridge.candidates import Candidates
+from lae.ridge.kernel_readout import KernelRule, solve_kernel
 from lae.ridge.readout import Readout, Ridge, Rule, solve
-from lae.ridge.sample import SAMPLE_ROWS, RowSample
-from lae.ridge.sums import Batch, Sums
-from lae.ridge.systems import FLOAT32_RIDGE
+from lae.ridge.sample import RowSample
+from lae.ridge.sums import Sums
 from lae.steps.kernel import Similarity
-from lae.steps.scaled import Scaled, float_type, in_tiles
+from lae.steps.scaled import Scaled, in_tiles
 from lae.storage.state import Stored
-from lae.support.checks import check_choice, check_count, check_memory, check_number
+from lae.support.checks import check_choice, check_memory, check_number
 from lae.support.images import Shape, fitted_rows
-from lae.support.parallel import map_tiles, slices
-from lae.support.progress import showing_progress, shown
+from lae.support.lazy import is_lazy
+from lae.support.parallel import map_tiles
+from lae.support.progress import showing_progress
 from lae.support.seeds import generator
 from lae.support.snapshots import all_or_nothing, from_snapshot, snapshot
 
 
 class _Training:
-    """The sums, and their solution once someone needs it. A saved model has only the solution."""
+    """The sums, and their solution once someone needs it. A frozen model has only the solution."""
 
     def __init__(self, sums: Sums | None, readout: Readout | None = None) -> None:
         self.sums, self.readout, self._solving = sums, readout, threading.Lock()
@@ -52,8 +51,6 @@ class _Training:
 
 
 class Network(Stored):
-    n_hidden: Any
-    gamma: float | None
     ridge: Ridge
     C: float | None
     fit_intercept: bool
@@ -63,8 +60,11 @@ class Network(Stored):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the layers and the readout afresh. X is (n, values) or (n, height, width[, c])."""
-        self._add_rows(*self._start(X, y, sample_weight), last=True)
+        """Learn the layers and the readout afresh. X is (n, values) or (n, height, width[, c]).
+
+        Dask arrays and data frames are summed block by block, where they lie.
+        """
+        self._add_rows(self._start(X, y, sample_weight), last=True)
         return self
 
     @all_or_nothing
@@ -73,14 +73,42 @@ class Network(Stored):
         self._start(X, y, None)
         return self
 
-    def _start(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-        """Learn the layers, and return the validated rows, targets and weights."""
+    def _start(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Any:
+        """Learn the layers, start empty sums, and return the rows as `_given` does."""
+        self._forget()
+        given = self._given(X, y, sample_weight, reset=True)
+        n_targets, layers = self._learn_targets(given, classes), self.checked_layers(given.n_rows)
+        self.check_size(layers, given.n_rows, self.n_features_in_, n_targets)
+        examples = learn_stack(layers, given.sample, generator(self.random_state))
+        self.layers_, self.noise_ = layers, 0.05
+        self._learn_from(examples)
+        self._go_on_with(self._empty_sums(examples))
+        return given
+
+    def _given(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> Any:
+        if not is_lazy(X):
+            return InMemory(self, X, y, sample_weight, reset)
+        from lae.estimators.on_dask import OnDask
+
+        return OnDask(self, X, y, sample_weight, reset)
+
+    def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
         raise NotImplementedError
+
+    def _learn_targets(self, given: Any, classes: Any) -> int:
+        """Note the classes or the targets' shape, and return their number."""
+        raise NotImplementedError
+
+    def _examples(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Examples:
+        raise NotImplementedError
+
+    def _learn_from(self, examples: Examples) -> None:
+        """Whatever else follows from the layers and the rows that they learned from."""
 
     def _new_layers(self, n_rows: int) -> list[Any]:
         raise NotImplementedError
 
-    def _targets(self, y: np.ndarray) -> np.ndarray:
+    def _targets(self, examples: Examples) -> np.ndarray:
         """A batch of rows of T."""
         raise NotImplementedError
 
@@ -92,35 +120,25 @@ class Network(Stored):
 
     def _solve(self, sums: Sums) -> Readout:
         with showing_progress(self.verbose):
-            if isinstance(sums, Candidates):
-                return solve_kernel(sums, self._rule(sums), self._gamma)
+            if isinstance(sums, Candidates) and self._kernel:
+                return solve_kernel(sums, self._rule(sums), self._kernel)
             return solve(sums, self._rule(sums))
 
     @property
-    def _has_kernel(self) -> bool:
-        """A model with a kernel readout has the parameters `n_hidden` and `gamma`."""
-        return False
-
-    @property
-    def _n_kept(self) -> Any:
-        return self.n_hidden[0] if np.shape(self.n_hidden) == (1,) else self.n_hidden
-
-    @property
-    def _gamma(self) -> float | None:
-        return self.gamma
+    def _kernel(self) -> KernelRule | None:
+        """None for a linear readout."""
+        return None
 
     def _empty_sums(self, examples: Examples) -> Sums:
-        if self._has_kernel:
-            return Candidates(RowSample(True), n_kept=self._n_kept)
+        if self._kernel:
+            return Candidates(RowSample(True), n_kept=self._kernel.n_kept)
         return Sums(RowSample(is_classifier(self) or self._lists_ridges))
 
     def checked_layers(self, n_rows: int = MAX_LEARNING_ROWS) -> list[Any]:
         """New, unfitted layers, once every setting is known to be valid."""
         self._check_ridge()
-        if self._has_kernel and self._n_kept is not None:
-            check_count("n_hidden, the number of rows that a kernel keeps,", self._n_kept)
-        if self._has_kernel and self.gamma is not None:
-            check_number("gamma", self.gamma)
+        if self._kernel:
+            self._kernel.check()
         layers = self._new_layers(n_rows)
         for layer in layers:
             if isinstance(layer, Layer):
@@ -144,43 +162,9 @@ class Network(Stored):
         for name in [name for name in vars(self) if name.endswith("_") or name == "_training"]:
             delattr(self, name)
 
-    def _learn_layers(self, examples: Examples, n_targets: int) -> None:
-        """Fit the layers one above the other, and start empty sums."""
-        layers = self.checked_layers(len(examples.X))
-        self.check_size(layers, len(examples.X), examples.X.width, n_targets)
-        learn_stack(layers, examples, generator(self.random_state))
-        self.layers_, self.noise_ = layers, 0.05
-        self._training = _Training(self._empty_sums(examples))
-
     def check_size(self, layers: list[Any], n_rows: int, width: int, n_targets: int) -> None:
         """Raise MemoryError if a fit of this size cannot succeed."""
-        learning, code_size, float_size = 0.0, 8, 8
-        for layer in layers:
-            if not isinstance(layer, Layer):
-                return  # its width is not known before it is fitted
-            learning += layer.memory_needed(n_rows, width)
-            width = layer.output_width(width)
-            float_size = np.dtype(float_type(layer.precision)).itemsize
-            code_size = 1 if layer.precision == "int8" else float_size
-        n_kept = min(n_rows, self._n_kept or 0) if self._has_kernel else 0
-        least = max(FLOAT32_RIDGE, FLOAT32_RIDGE_A_ROW * n_kept)
-        if not isinstance(self.ridge, str) and np.min(self.ridge) < least:
-            float_size = 8
-        if self._has_kernel:  # by default it keeps no more rows than fit
-            held = 3.0 * min(n_rows, most_held(n_kept)) * (code_size * width + 4 * n_targets)
-            check_memory(learning + held + float_size * n_kept**2, f"a kernel on {n_rows:,} rows")
-            return
-        if n_rows >= width:  # a float64 triangle of sums, and the factor
-            solving = (4.0 + float_size) * width**2
-        else:
-            solving = float(float_size) * n_rows * (width + 2 * n_rows)
-        rows_in_flight = min(n_rows, SAMPLE_ROWS + BATCH_ROWS) * (
-            2.0 * code_size * width + 24 * n_targets
-        )
-        check_memory(
-            learning + solving + rows_in_flight + 24.0 * width * n_targets,
-            f"a readout of {width:,} nodes and {n_targets:,} outputs on {n_rows:,} rows",
-        )
+        size.check_size(layers, self.ridge, self._kernel, n_rows, width, n_targets)
 
     @property
     def _width(self) -> int:
@@ -189,36 +173,39 @@ class Network(Stored):
             return self.n_features_in_
         return getattr(self.layers_[-1], "n_features_out_", 0)
 
-    def _add_rows(
-        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, last: bool = False
-    ) -> None:
-        """Unless they are the `last`, solving waits: a run of `partial_fit` calls pays for one."""
+    @property
+    def can_learn(self) -> bool:
+        """Whether `partial_fit` and `lae.merge` can add to it: False if it was saved frozen."""
+        return not hasattr(self, "_training") or self._training.sums is not None
+
+    @property
+    def _sums(self) -> Sums:
         if (sums := self._training.sums) is None:
-            raise ValueError("a saved model holds no training sums: call fit, not partial_fit")
+            raise ValueError(
+                "this model was saved frozen, or by lae 0.1.0, and holds no training sums to add "
+                "to: train it again on all the data"
+            )
+        return sums
+
+    def _go_on_with(self, sums: Sums) -> None:
+        self._training = _Training(sums)
+
+    def _add_rows(self, given: Any, last: bool = False) -> None:
+        """Unless they are the `last`, solving waits: a run of `partial_fit` calls pays for one."""
+        sums = self._sums
         self._check_ridge()
         if self._lists_ridges:
             sums.check_can_choose()
-        self._check_rows(X)
-        if not (sums.gram or self._has_kernel) and sums.n_rows + len(X) >= (width := self._width):
+        if not (sums.gram or self._kernel) and sums.n_rows + given.n_rows >= (width := self._width):
             check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
-        sums, weights = sums.in_units(weights, len(X))
         with showing_progress(self.verbose):
-            self._training = _Training(sums.add(self._batches(X, y, weights), settle=last))
+            self._go_on_with(given.added_to(sums, settle=last))
         if last:
             self._training.solved(self._solve)
 
     def _passes(self) -> list[Callable[[np.ndarray], np.ndarray] | None]:
         """For each pass over the training rows, what alters them first."""
         return [None]
-
-    def _batches(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Iterator[Batch]:
-        parts = slices(len(X), BATCH_ROWS)
-        if self._has_kernel:  # it may let easy rows go, so it must not meet one class after another
-            parts = [slice(first, None, len(parts)) for first in range(len(parts))]
-        for alter, batch in shown(list(product(self._passes(), parts)), "training"):
-            H = self._hidden(alter(X[batch]) if alter else X[batch])
-            rows = Rows(H, self._targets(y[batch]), None if weights is None else weights[batch])
-            yield rows, None if alter else X[batch]
 
     def _check_rows(self, X: np.ndarray) -> None:
         if self.layers_ and isinstance(self.layers_[0], Layer):
@@ -244,14 +231,23 @@ class Network(Stored):
         training = getattr(self, "_training", None)
         return training is not None and (training.sums is None or training.sums.n_rows > 0)
 
+    def _frozen(self) -> Self:
+        model = snapshot(self)
+        model._training = _Training(None, model._readout)
+        return model
+
+    def _check_can_be_saved(self) -> None:
+        if not hasattr(self, "_training"):  # layers alone can be
+            check_is_fitted(self)
+
     def _state(self, whole: bool) -> dict[str, Any]:
         model = snapshot(self)
-        training = getattr(model, "_training", None)
-        readout = training and (training.readout if whole else model._readout)
-        model.__dict__.pop("_training", None)
+        if not whole and model.__sklearn_is_fitted__():
+            model._training.solved(model._solve)  # so that no reader of the file has to
+        training = model.__dict__.pop("_training", None)
         state = super(Network, model)._state(whole)
         if training:
-            state["fitted"] |= {"sums": training.sums if whole else None, "readout": readout}
+            state["fitted"] |= {"sums": training.sums, "readout": training.readout}
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -310,7 +306,7 @@ class Network(Stored):
 
     @property
     def _last_layer(self) -> Any:
-        if self._has_kernel:
+        if self._kernel:
             raise AttributeError("a kernel model has no input weights: see centres_")
         if not self.layers_:
             raise AttributeError("a model with no layers has no input weights")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lae.layers.random import random_weights
-from lae.ridge.gram import BATCH_ROWS, Rows, RowStream
+from lae.ridge.gram import BATCH_ROWS, RowStream
+from lae.ridge.rows import Rows
 from lae.ridge.systems import system_of
 from lae.steps.dense import Scaling, dense_steps
 from lae.steps.program import Program

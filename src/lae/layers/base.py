@@ -16,6 +16,7 @@ from lae.storage.state import Stored
 from lae.support.checks import check_choice, check_memory
 from lae.support.images import Shape, fitted_rows, training_rows
 from lae.support.labels import are_quantities
+from lae.support.lazy import is_lazy, over_blocks
 from lae.support.seeds import generator
 from lae.support.snapshots import all_or_nothing, from_snapshot
 
@@ -77,6 +78,11 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the layer from rows or images X. Those that work by class need y."""
         self.check_settings()
+        if is_lazy(X):
+            from lae.support.blocks import Blocks
+
+            blocks = Blocks(X, y, by_class=self.needs_classes)
+            X, y, _ = blocks.sample(MAX_LEARNING_ROWS, generator(self.random_state))
         X = training_rows(self, X)
         classes = targets = None
         if self.needs_classes:
@@ -95,6 +101,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         self.learn(Examples(Scaled(X), classes, image_shape=self.image_shape_, targets=targets))
         return self
 
+    @over_blocks
     @from_snapshot
     def transform(self, X: Any) -> np.ndarray:
         """The activations, of shape (n, n_features_out_)."""

@@ -9,7 +9,7 @@ from lae.steps.columns import bounded
 from lae.steps.scaled import Scaled
 from lae.support.images import Shape, pixel_positions, required_shape
 from lae.support.keys import row_keys
-from lae.support.labels import places_in_class
+from lae.support.labels import drawn_places, places_in_class
 
 MAX_LEARNING_ROWS = 60_000  # layers learn from a sample of at most about this size
 PROBE_ROWS = 1024  # enough to measure a mean or a spread to 3%
@@ -27,18 +27,16 @@ class Examples:
     targets: np.ndarray | None = None  # of a regression, with a row for each
 
     def sample(self, most: int, rng: np.random.Generator) -> Self:
-        """About `most` rows, in file order, with every class in proportion and none left out."""
-        n_rows = len(self.X)
-        if n_rows <= most:
+        """About `most` rows of positive weight, in file order, with every class in proportion."""
+        usable = np.arange(len(self.X)) if self.weights is None else np.flatnonzero(self.weights)
+        if len(usable) == len(self.X) <= most:
             return self
-        classes = np.zeros(n_rows, np.uint8) if self.classes is None else self.classes
-        chosen = [
-            rng.choice(rows, -(-len(rows) * most // n_rows), replace=False)
-            for rows in rows_by_class(classes).values()
-        ]
-        return self[np.sort(np.concatenate(chosen))]
+        classes = np.zeros(len(usable), np.uint8) if self.classes is None else self.classes[usable]
+        groups = list(rows_by_class(classes).values()) if len(usable) else []
+        places = drawn_places([len(rows) for rows in groups], most, rng)
+        return self[usable[np.sort(np.concatenate(list(map(np.take, groups, places))))]]
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
         return replace(
             self,
             X=self.X[rows],

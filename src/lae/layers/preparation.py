@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lae.ridge.gram import Rows, RowStream
+from lae.ridge.gram import RowStream
+from lae.ridge.rows import Rows
 from lae.ridge.systems import system_of
 from lae.steps.scaled import Scaled
 from lae.support.checks import check_count

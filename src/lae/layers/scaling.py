@@ -7,8 +7,8 @@ import numpy as np
 
 from lae.layers.base import Layer
 from lae.layers.examples import Examples
-from lae.ridge.gram import Rows
 from lae.ridge.kernel_search import searched
+from lae.ridge.rows import Rows
 from lae.steps.columns import Centre, Evening, Standard
 from lae.steps.program import Program, Step
 from lae.steps.scaled import Precision, Scaled

@@ -1,5 +1,6 @@
 """Layers one above the other: lae's own, or any transformers."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,20 +13,18 @@ from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.steps.scaled import Scaled, in_tiles
 from lae.support.images import check_stated_shape, upright
 
+Sampler = Callable[[int, np.random.Generator], Examples]  # as `Examples.sample`
 
-def learn_stack(layers: list[Any], examples: Examples, rng: np.random.Generator) -> None:
+
+def learn_stack(layers: list[Any], sample: Sampler, rng: np.random.Generator) -> Examples:
+    """Fit the layers one above the other, and return the rows that the first one was given."""
     for layer in layers:
         _seed(layer, int(rng.integers(2**31)))
-    if examples.weights is not None and not examples.weights.all():
-        if not examples.weights.any():
-            raise ValueError("every sample weight is zero")
-        usable = np.flatnonzero(examples.weights)
-        examples = examples[np.sort(rng.permutation(usable)[:MAX_LEARNING_ROWS])]
+    wanted = [getattr(layer, "learning_rows", MAX_LEARNING_ROWS) for layer in layers]
+    first = examples = sample(max(wanted, default=1), rng)
     for depth, layer in enumerate(layers):
-        wanted = [getattr(later, "learning_rows", MAX_LEARNING_ROWS) for later in layers[depth:]]
-        examples = examples.sample(max(wanted), rng)
         if depth:
-            examples = _passed_through(layers[depth - 1], examples)
+            examples = _passed_through(layers[depth - 1], examples.sample(max(wanted[depth:]), rng))
         if not isinstance(layer, Layer):
             layer.fit(examples.X.values(), examples.classes)
             continue
@@ -38,6 +37,7 @@ def learn_stack(layers: list[Any], examples: Examples, rng: np.random.Generator)
                 )
             examples = replace(examples, image_shape=shape, positions=None)
         layer.learn(examples)
+    return first
 
 
 def activations(layers: list[Any], X: Scaled) -> Scaled:

@@ -4,61 +4,18 @@ import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from lae.backends.integer import gram_factors, quickest_product
 from lae.backends.operations import MAX_TERMS
+from lae.ridge.rows import Classes, Rows, join
 from lae.steps.scaled import Scaled
 from lae.storage.encoding import stored
-from lae.support.keys import row_keys
 from lae.support.parallel import parallel_map, slices
 
 BATCH_ROWS = 4096
-
-
-@stored
-@dataclass(frozen=True)
-class Rows:
-    """Hidden activations H with their targets T and optional weights.
-
-    T in int8 (one-hot labels) joins the integer product of 7-bit codes.
-    """
-
-    H: Scaled
-    T: np.ndarray
-    weights: np.ndarray | None = None
-
-    def __len__(self) -> int:
-        return len(self.H)
-
-    def __getitem__(self, index: slice | np.ndarray) -> Self:
-        weights = None if self.weights is None else self.weights[index]
-        return type(self)(self.H[index], self.T[index], weights)
-
-    @property
-    def in_integers(self) -> bool:
-        """Whether HᵀH is an integer product."""
-        return self.H.in_seven_bits and self.weights is None
-
-    def weights_or_ones(self) -> np.ndarray:
-        return np.ones(len(self)) if self.weights is None else self.weights
-
-    def keys(self) -> np.ndarray:
-        """Equal for equal H and T, and otherwise as good as random numbers."""
-        return row_keys(np.column_stack([row_keys(self.H.codes), row_keys(self.T)]))
-
-
-def join(parts: list[Rows]) -> Rows:
-    if len(parts) == 1:
-        return parts[0]
-    weighted = any(part.weights is not None for part in parts)
-    return Rows(
-        replace(parts[0].H, codes=np.concatenate([part.H.codes for part in parts])),
-        np.concatenate([part.T for part in parts]),
-        np.concatenate([part.weights_or_ones() for part in parts]) if weighted else None,
-    )
 
 
 @stored
@@ -160,6 +117,39 @@ class Gram:
         parallel_map(lambda task: task(), tasks)
         self.weight += float(weights.sum())
 
+    def absorb(self, other: Self) -> None:
+        """Add the sums of other rows, which may have been taken about another origin."""
+        h_shift = np.subtract(other.h_origin, self.h_origin, dtype=np.float64)
+        t_shift = np.subtract(other.t_origin, self.t_origin, dtype=np.float64)
+        h_sum, t_sum = other.h_sum + other.weight * h_shift, other.t_sum + other.weight * t_shift
+        self.weight += other.weight
+
+        def add_panel(index: int) -> None:
+            part, panel = self.columns[index], other.panels[index]
+            if panel.dtype != np.int32 or self.weight > MAX_TERMS:
+                self.panels[index] = self.panels[index].astype(np.float64, copy=False)
+            self.panels[index] += panel
+            if h_shift.any():
+                self.panels[index] += np.outer(h_shift[: part.stop], h_sum[part])
+                self.panels[index] += np.outer(other.h_sum[: part.stop], h_shift[part])
+
+        parallel_map(add_panel, reversed(range(len(self.panels))))
+        self.cross += other.cross + np.outer(h_shift, t_sum) + np.outer(other.h_sum, t_shift)
+        self.t_squares += other.t_squares + t_shift * (t_sum + other.t_sum)
+        self.h_sum += h_sum
+        self.t_sum += t_sum
+
+    def times(self, factor: float) -> Self:
+        """As if the weights had been that many times as large."""
+        names = "cross", "h_sum", "t_sum", "t_squares", "weight"
+        scaled = {name: factor * getattr(self, name) for name in names}
+        return replace(self, panels=[factor * panel for panel in self.panels], **scaled)
+
+    def among(self, classes: Classes) -> Self:
+        names = "t_origin", "cross", "t_sum", "t_squares"
+        wider: dict[str, Any] = {name: classes.spread(getattr(self, name)) for name in names}
+        return replace(self, **wider)
+
     def _factors(self, rows: Rows, columns: slice) -> tuple[np.ndarray, np.ndarray]:
         """Hᵀ with the rows' weights, and H, for some of the nodes."""
         H = rows.H.codes[:, columns]
@@ -194,18 +184,26 @@ class RowStream:
         if self._n_held >= max(BATCH_ROWS, rows.H.width if self.gram is None else 0):
             self.flush()
 
+    def absorb(self, gram: Gram) -> None:
+        if self.gram is None:
+            self.gram = self._earlier = gram
+        else:
+            self._own(self.gram).absorb(gram)
+
+    def _own(self, gram: Gram) -> Gram:
+        self.gram = copy.deepcopy(gram) if gram is self._earlier else gram
+        return self.gram
+
     def flush(self) -> Gram:
         if self.gram is None:
             self.gram = Gram.empty(self.held[0], self.products_only)
-        if self.held and self.gram is self._earlier:
-            self.gram = copy.deepcopy(self.gram)
         while self.held:
             group = [self.held.pop()]
             n_rows = len(group[0])
             while self.held and n_rows < BATCH_ROWS:
                 group.append(self.held.pop())
                 n_rows += len(group[-1])
-            self.gram.add(join(group))
+            self._own(self.gram).add(join(group))
         self._n_held = 0
         return self.gram
 

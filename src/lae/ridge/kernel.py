@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lae.backends.linalg import inverse_diagonal
-from lae.ridge.gram import Rows
+from lae.ridge.rows import Rows
 from lae.ridge.sample import Observations
 from lae.ridge.systems import Solution, System
 from lae.steps.kernel import Similarity

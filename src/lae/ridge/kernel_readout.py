@@ -1,22 +1,43 @@
 """The kernel readout: candidates in, some of them kept, α out."""
 
+from typing import Any, NamedTuple, Self
+
 import numpy as np
 
 from lae.ridge.candidates import Candidates
 from lae.ridge.kernel import FLOAT32_RIDGE_A_ROW, Kernelised, spread_of
 from lae.ridge.kernel_search import searched
 from lae.ridge.readout import Readout, Rule, readout_of
+from lae.support.checks import check_count, check_number
 
 _SEARCH_ROWS = 1200
 _LEFT_OUT_ROWS = 2500  # kept rows; leaving them out in turn costs the cube of their number
 
 
-def solve_kernel(candidates: Candidates, rule: Rule, gamma: float | None) -> Readout:
-    """`rule.noise` is the automatic ridge itself. It is searched for if it is 0, as is no gamma."""
+class KernelRule(NamedTuple):
+    """What a kernel readout needs beside a `Rule`. The last two are searched for if None."""
+
+    n_kept: Any
+    gamma: float | None
+    automatic_ridge: float | None
+
+    @classmethod
+    def of(cls, n_hidden: Any, gamma: float | None, automatic_ridge: float | None) -> Self:
+        return cls(n_hidden[0] if np.shape(n_hidden) == (1,) else n_hidden, gamma, automatic_ridge)
+
+    def check(self) -> None:
+        if self.n_kept is not None:
+            check_count("n_hidden, the number of rows that a kernel keeps,", self.n_kept)
+        if self.gamma is not None:
+            check_number("gamma", self.gamma)
+
+
+def solve_kernel(candidates: Candidates, rule: Rule, kernel: KernelRule) -> Readout:
     candidates = candidates.settled()
-    rows, seen = candidates.chosen(candidates.n_kept), candidates.sample.observations()
+    seen, (_, gamma, automatic) = candidates.sample.observations(), kernel
+    rows = candidates.draw(seen).kept(*candidates.parts)
     few = np.argsort(seen.rows.keys())[:_SEARCH_ROWS]
-    some, taken, automatic = seen.rows[few], seen.weight_of_one[few], rule.noise
+    some, taken = seen.rows[few], seen.weight_of_one[few]
     if not (gamma and automatic):
         ridge = automatic or _given(rule)
         _, gamma, automatic = searched(some, taken, gamma, ridge, rule.fit_intercept)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lae.ridge.gram import Rows
 from lae.ridge.kernel import USUAL_GAMMA, Kernelised, spread_of
+from lae.ridge.rows import Rows
 
 _FIRST_RIDGE = 0.1
 _FACTORS = 2.5, 5.0  # of a step in gamma and in the ridge

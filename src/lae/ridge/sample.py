@@ -1,14 +1,16 @@
 """A sample of a stream's distinct rows, and how many observations the stream amounts to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from lae.ridge.gram import Rows
 from lae.ridge.repeats import are_codes, independent_repeats, share_among_twins, sketch
+from lae.ridge.rows import Classes, Rows
 from lae.storage.encoding import stored
-from lae.support.keys import row_keys
+from lae.support.keys import grouped, row_keys
 from lae.support.labels import places_in_class
 from lae.support.parallel import TILE_ROWS, slices
 
@@ -20,7 +22,7 @@ _HEAVIEST = 10  # this many rows count as equally heavy, however their weights d
 @stored
 class Part(NamedTuple):
     rows: Rows
-    keys: np.ndarray  # of the inputs with their target
+    keys: np.ndarray  # of the inputs, with the target if it is no class
     input_keys: np.ndarray
     classes: np.ndarray  # all 0 in a regression
     counts: np.ndarray  # how often each row came
@@ -80,13 +82,12 @@ class RowSample:
     def add(self, rows: Rows, inputs: np.ndarray | None) -> Self:
         if inputs is None:
             return self
-        input_keys = row_keys(inputs)
-        keys = row_keys(np.column_stack([input_keys, row_keys(rows.T)]))
-        n_classes = rows.T.shape[1] if rows.T.dtype == np.int8 else 1  # int8: one-hot labels
-        classes = rows.T.argmax(axis=1) if n_classes > 1 else np.zeros(len(rows), int)
+        keys = input_keys = row_keys(inputs)  # which stay as they are when classes are added
+        classes, n_classes = rows.classes, rows.T.shape[1]
+        if rows.T.dtype != np.int8:
+            keys, n_classes = row_keys(np.column_stack([input_keys, row_keys(rows.T)])), 1
         highest_keys = np.resize(self.highest_keys, n_classes)
-        if not self.keeps_hidden:
-            rows = replace(rows, H=replace(rows.H, codes=sketch(rows.H.codes)))
+        rows = rows if self.keeps_hidden else _sketched(rows)
         part = Part(rows, keys, input_keys, classes, np.ones(len(rows), np.int64))
         if not (wanted := keys <= highest_keys[classes]).all():
             part = Part(rows[wanted], *(array[wanted] for array in part[1:]))
@@ -101,6 +102,35 @@ class RowSample:
         )
         crowded = len(parts) > 64 or sum(len(p.keys) for p in parts) > 1.5 * SAMPLE_ROWS
         return sample.merged() if crowded else sample
+
+    def merge(self, *others: Self) -> Self:
+        samples = [self, *others]
+        if not (keeps_hidden := all(each.keeps_hidden for each in samples)):
+            samples = [each.with_rows(_sketched) if each.keeps_hidden else each for each in samples]
+        parts = tuple(part for each in samples for part in each.parts)
+        return type(self)(
+            keeps_hidden,
+            parts,
+            reduce(np.add, [each.n_seen for each in samples]),
+            reduce(np.minimum, [each.highest_keys for each in samples]),
+            all(each.inputs_are_codes for each in samples),
+            is_merged=len(parts) <= 1 and all(each.is_merged for each in samples),
+        ).merged()
+
+    def with_rows(self, change: Callable[[Rows], Rows]) -> Self:
+        return replace(self, parts=tuple(p._replace(rows=change(p.rows)) for p in self.parts))
+
+    def among(self, classes: Classes) -> Self:
+        """`with_rows` widens the targets, and this the rest. Each class's share then shrinks."""
+        if not self.parts:
+            return self
+        return replace(
+            self,
+            parts=tuple(p._replace(classes=classes.places[p.classes]) for p in self.parts),
+            n_seen=classes.spread(self.n_seen),
+            highest_keys=classes.spread(self.highest_keys, 2**64 - 1),
+            is_merged=False,
+        )
 
     def merged(self) -> Self:
         if self.is_merged:
@@ -118,9 +148,8 @@ class RowSample:
         """One part, without repeats or surplus rows, sorted by class and key."""
         pieces, *columns = zip(*self.parts, strict=True)
         keys, input_keys, classes, counts = map(np.concatenate, columns)
-        _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
-        chosen = np.argsort(classes[first], kind="stable")
-        chosen = chosen[places_in_class(classes[first[chosen]]) < self._quota]
+        first, groups = grouped(classes, keys)
+        chosen = places_in_class(classes[first]) < self._quota
         weights = np.concatenate([rows.weights_or_ones() for rows in pieces])
         taken = first[chosen]
         rows = Rows(
@@ -140,6 +169,10 @@ class RowSample:
         if stands_for.max() == 1:  # a sample of a larger set seldom holds both twins
             independent *= share_among_twins(sketch(rows.H.codes), rows.T)
         return Observations(rows, classes, independent, stands_for)
+
+
+def _sketched(rows: Rows) -> Rows:
+    return replace(rows, H=replace(rows.H, codes=sketch(rows.H.codes)))
 
 
 def _gathered(arrays: list[np.ndarray], indices: np.ndarray) -> np.ndarray:

@@ -15,7 +15,8 @@ from lae.backends.linalg import (
     solve_factored,
     whitened_norms,
 )
-from lae.ridge.gram import Gram, Rows
+from lae.ridge.gram import Gram
+from lae.ridge.rows import Rows
 from lae.ridge.sample import Observations
 from lae.steps.dense import Score
 from lae.steps.kernel import Similarity

@@ -8,18 +8,22 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from lae.storage.encoding import FORMAT_VERSION, decode, encode
-from lae.storage.state import check_version
+from lae.storage.state import Stored, check_version
 from lae.support.atomic import write_arrays
 
 
-def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
-    """Write a fitted lae estimator to exactly `path`, atomically."""
-    arrays: dict[str, np.ndarray] = {}
-    description = encode(model, arrays, whole=False)
-    check_is_fitted(model)
+def save(model: BaseEstimator, path: str | os.PathLike[str], *, frozen: bool = False) -> None:
+    """Write a fitted lae estimator to exactly `path`, atomically.
+
+    An ELM model's file holds its sums and features of training rows, so that it can go on learning.
+    A `frozen` one leaves them out, and is several times smaller: see docs/growing.md.
+    """
+    if isinstance(model, Stored):
+        model._check_can_be_saved()
+        model = model._frozen() if frozen else model
+    description = encode(model, arrays := dict[str, np.ndarray](), whole=False)
     write_arrays(path, lae_format=FORMAT_VERSION, model=json.dumps(description), **arrays)
 
 

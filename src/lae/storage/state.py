@@ -1,21 +1,30 @@
 """What an estimator stores. `lae.save` and pickle write the same state."""
 
 from inspect import signature
-from typing import Any
+from typing import Any, Self
 
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from lae.storage.encoding import FORMAT_VERSION, decode, encode, migrations
+from lae.support.snapshots import snapshot
 
 
 class Stored(BaseEstimator):
     def _state(self, whole: bool) -> dict[str, Any]:
-        """A `whole` one can go on learning, and has the private attributes that others have set."""
+        """A `whole` one, for pickle, also has the private attributes that others have set."""
         own, state = vars(self).copy(), {}
         fitted = [name for name in own if name.endswith("_") and not name.startswith("_")]
         for part, names in ("params", signature(type(self)).parameters), ("fitted", fitted):
             state[part] = {name: own.pop(name) for name in names if name in own}
         return {**state, "other": own} if whole else state
+
+    def _frozen(self) -> Self:
+        """A copy that answers alike, without what it would need to go on learning."""
+        return snapshot(self)
+
+    def _check_can_be_saved(self) -> None:
+        check_is_fitted(self)
 
     def _restore(self, state: dict[str, Any]) -> None:
         """A parameter that is newer than the state gets its default, in users' subclasses too."""

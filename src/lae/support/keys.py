@@ -1,6 +1,7 @@
 """A 64-bit key for each row, by which equal rows are recognised without being kept."""
 
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def _multipliers(count: int) -> np.ndarray:
 
 def row_keys(rows: np.ndarray) -> np.ndarray:
     """Equal rows of one type have equal keys. Saved models hold keys, so this must not change."""
-    rows = rows.reshape(len(rows), -1)
+    rows = rows.reshape(len(rows), prod(rows.shape[1:]))
     n_words = -(-rows.shape[1] * rows.itemsize // 8)
     n_together = max(1, _CHUNK_BYTES // (8 * n_words))
     keys = np.empty(len(rows), np.uint64)
@@ -33,3 +34,18 @@ def row_keys(rows: np.ndarray) -> np.ndarray:
         words ^= words >> 32  # a product carries low bits up, but no high bits down
         keys[start : start + n_together] = np.einsum("nw,w->n", words, _multipliers(n_words))
     return _mixed(keys)
+
+
+def grouped(major: np.ndarray, minor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct pair first occurs, in sorted order, and each pair's place among those."""
+    order, groups = np.lexsort((minor, major)), np.empty(len(major), int)
+    major, minor, is_new = major[order], minor[order], np.ones(len(order), bool)
+    is_new[1:] = (major[1:] != major[:-1]) | (minor[1:] != minor[:-1])
+    groups[order] = is_new.cumsum() - 1
+    return order[is_new], groups
+
+
+def uniform_draws(keys: np.ndarray, stream: int, count: int) -> np.ndarray:
+    """For each key, `count` numbers between 0 and 1 that depend only on it and the stream."""
+    words = _mixed(keys[:, None] + _multipliers((stream + 1) * count)[-count:])
+    return ((words >> 12) + 0.5) / 2.0**52

@@ -1,10 +1,10 @@
 """scikit-learn's conventions for weights and scores."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
-from sklearn.utils.class_weight import compute_class_weight
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
@@ -33,12 +33,34 @@ def row_weights(
     weights = checked_weights(sample_weight, len(indices))
     if class_weight is None:
         return weights
-    if class_weight == "balanced":
-        totals = np.bincount(indices, weights)
-        by_class = totals.sum() / max(np.count_nonzero(totals), 1) / np.where(totals > 0, totals, 1)
-    else:
-        by_class = compute_class_weight(class_weight, classes=classes, y=classes)
+    by_class = class_weights(classes, np.bincount(indices, weights), class_weight)
     return checked_weights(by_class[indices] * (1 if weights is None else weights), len(indices))
+
+
+def class_weights(classes: np.ndarray, totals: np.ndarray, class_weight: Any) -> np.ndarray:
+    """`totals` are those of each class's sample weights."""
+    if class_weight == "balanced":
+        return totals.sum() / max(np.count_nonzero(totals), 1) / np.where(totals > 0, totals, 1)
+    if not isinstance(class_weight, dict):
+        raise ValueError(f'class_weight must be a dict, "balanced" or None; got {class_weight!r}')
+    # scikit-learn's own lookup misses text that spells a number, such as "07".
+    given = {str(label): weight for label, weight in class_weight.items()} | class_weight
+    missing = [label for label in classes.tolist() if label not in given]
+    if missing and len(classes) - len(missing) != len(class_weight):
+        raise ValueError(f"the classes {missing} are not in class_weight, which names others")
+    return np.array([given.get(label, 1) for label in classes.tolist()], np.float64)
+
+
+def drawn_places(sizes: Sequence[int], most: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """About `most` places within classes of these sizes, in proportion, with no class left out."""
+    if not (n_rows := sum(sizes)):
+        raise ValueError("every sample weight is zero")
+    return [
+        rng.choice(size, -(-size * most // n_rows), replace=False)
+        if size and n_rows > most
+        else np.arange(size)
+        for size in sizes
+    ]
 
 
 def places_in_class(classes: np.ndarray) -> np.ndarray:
