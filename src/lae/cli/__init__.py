@@ -75,6 +75,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("--seed", type=int, default=0, help="of the model (default: %(default)s)")
 
+    update = commands.add_parser("update", help="add examples or classes to a trained model")
+    update.add_argument("model", metavar="MODEL.npz")
+    update.add_argument("data", metavar="DATA", help=_DATA)
+    update.add_argument("-o", "--output", required=True, metavar="NEW.npz", help="may be MODEL.npz")
+    update.add_argument("--label", metavar="COLUMN", help=_LABEL)
+    for command in train, update:
+        command.add_argument(
+            "--frozen",
+            action="store_true",
+            help="save a smaller file, without the sums and features that `lae update` needs",
+        )
+
     evaluate = commands.add_parser("evaluate", help="print the error, and a table by class")
     evaluate.add_argument("model", metavar="MODEL.npz")
     evaluate.add_argument("data", metavar="DATA", help=_DATA)

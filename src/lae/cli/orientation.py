@@ -13,12 +13,17 @@ _GROUND = 0.2  # a ground lies within this share of the image's range from one e
 _FEWEST_TO_JUDGE = 20
 
 
-def as_trained(part: Samples, model: Any, contents: Contents) -> Iterator[np.ndarray]:
-    """The rows as they are, and then after each change that they need."""
+def as_trained(
+    part: Samples, model: Any, contents: Contents, familiar: Any = slice(None)
+) -> Iterator[np.ndarray]:
+    """The rows as they are, and then after each change that they need.
+
+    Only the rows of `familiar` classes can tell whether the images are transposed.
+    """
     yield (X := part.X)
     if (on_ground := _on_usual_ground(X, model, contents)) is not X:
         yield (X := on_ground)
-    if part.files is None and _is_transposed(X, model):
+    if part.files is None and _is_transposed(X[familiar], model):
         contents.note("swapped the images' rows and columns: the model is far surer of them so")
         yield np.ascontiguousarray(X.swapaxes(1, 2))
 

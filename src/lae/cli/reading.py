@@ -64,9 +64,11 @@ def wanted_by(model: Any, label: str | None = None) -> Wanted:
     )
 
 
-def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
+def as_input(model: Any, X: np.ndarray) -> Any:
     if hasattr(model, "feature_names_in_"):
-        return model.predict_proba(
-            pd.DataFrame(X.reshape(len(X), -1), columns=model.feature_names_in_)
-        )
-    return model.predict_proba(X if X.shape[1:] == model.image_shape_ else X.reshape(len(X), -1))
+        return pd.DataFrame(X.reshape(len(X), -1), columns=model.feature_names_in_)
+    return X if X.shape[1:] == model.image_shape_ else X.reshape(len(X), -1)
+
+
+def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
+    return model.predict_proba(as_input(model, X))

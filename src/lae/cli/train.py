@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import lae
-from lae.catalog import DEFAULT_MODEL, KERNEL_MODELS
-from lae.cli import TABLE_MODEL, outputs, record
+from lae.catalog import DEFAULT_MODEL
+from lae.cli import TABLE_MODEL, outputs, record, saving
 from lae.data import loader
-from lae.data.csv_layout import is_number
+from lae.data.class_names import check_are_classes
 from lae.data.samples import Contents, Samples, Wanted, counted, some
 
 _MOST_LISTED = 30  # classes or columns
@@ -31,11 +31,7 @@ def run(arguments: Namespace) -> int:
     training, test = contents.training_and_test()
     y = loader.labels_of(training, arguments.data)
     classes, held_out = np.unique(y), None
-    if _are_quantities(classes, len(y), contents.is_table):
-        raise ValueError(
-            f"the labels of {arguments.data} have {len(classes):,} values in {len(y):,} rows, and "
-            "look like quantities: name another column with --label, or use lae.ELMRegressor"
-        )
+    check_are_classes(classes, len(y), contents.is_table, arguments.data)
     found = _summary(arguments.data, contents, training, test)
     if test is None and not arguments.all_rows:
         training, held_out = loader.split(training, arguments.data)
@@ -46,12 +42,14 @@ def run(arguments: Namespace) -> int:
     model.fit(training.X, training.y)
     seconds = time.perf_counter() - started
     model.training_set_ = record.describe(contents, training, held_out)
-    lae.save(model, arguments.output)
+    if arguments.class_weight:  # as numbers, which `lae update` can go on with
+        counts = np.unique(np.asarray(training.y), return_counts=True)[1]
+        model.training_set_["class_total"] = total = float(counts.mean())
+        model.class_weight = dict(zip(classes.tolist(), (total / counts).tolist(), strict=True))
     if preparation := getattr(model.layers_[0], "preparation_", None):
         print(f"chose on held-out rows: {preparation}")
-    if name in KERNEL_MODELS:
-        print(f"kept the features of {counted(len(model.beta_), 'image')} in the model")
     noun = "row" if contents.is_table else "image"
+    saving.save(model, arguments, noun)
     print(
         f"trained {name} on {len(training.X)} {noun}s of {len(classes)} classes "
         f"in {seconds:.1f} s, and saved it as {arguments.output}"
@@ -61,14 +59,6 @@ def run(arguments: Namespace) -> int:
             f"held out {len(held_out.X)} {noun}s for `lae evaluate`; --all-rows trains on them too"
         )
     return 0
-
-
-def _are_quantities(classes: np.ndarray, n_rows: int, is_table: bool) -> bool:
-    if classes.dtype.kind == "f":
-        return True
-    names = classes.astype(str).tolist()
-    has_fractions = classes.dtype.kind == "U" and all(map(is_number, names))
-    return is_table and len(names) > 20 and (has_fractions or len(names) > n_rows / 4)
 
 
 def _model(name: str, arguments: Namespace, contents: Contents) -> Any:

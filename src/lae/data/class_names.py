@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from lae.data.csv_layout import is_number
+
 
 def composed(name: str) -> str:
     """macOS and Windows spell an accented letter with different code points."""
@@ -81,3 +83,15 @@ def from_array(y: np.ndarray, name: object) -> np.ndarray:
         texts = np.strings.decode(distinct, "utf-8") if y.dtype.kind == "S" else distinct
         return np.array([composed(text) for text in texts.tolist()])[inverse]
     return y
+
+
+def check_are_classes(classes: np.ndarray, n_rows: int, is_table: bool, source: str) -> None:
+    """Refuse distinct labels that look like a regression's targets."""
+    names = classes.astype(str).tolist()
+    has_fractions = classes.dtype.kind == "U" and all(map(is_number, names))
+    are_many = is_table and len(names) > 20 and (has_fractions or len(names) > n_rows / 4)
+    if classes.dtype.kind == "f" or are_many:
+        raise ValueError(
+            f"the labels of {source} have {len(classes):,} values in {n_rows:,} rows, and "
+            "look like quantities: name another column with --label, or use lae.ELMRegressor"
+        )
