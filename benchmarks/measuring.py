@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from typing import Any
 
 Row = dict[str, Any]
@@ -14,3 +16,10 @@ def measure(task: str, **arguments: Any) -> Row:
     row = {"task": task, **arguments, **json.loads(output.splitlines()[-1])}
     print(json.dumps(row), file=sys.stderr)
     return row
+
+
+def seconds_of(work: Callable[..., object], *arguments: Any) -> float:
+    """In this process."""
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started

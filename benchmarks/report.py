@@ -13,6 +13,7 @@ from lae.study.table_text import as_markdown
 from lae.support.atomic import write_text
 
 Line = tuple[str, str, str, str, str, str]
+AS_MEASURED = "new_class other_hands update_command dask_fits dask_peer dask_rows".split()  # noqa: SIM905
 COLUMNS = ["work", "lae", "compared with", "ratio", "target", "met"]
 
 
@@ -217,6 +218,7 @@ def write(folder: Path) -> str:
     if "real_tables" in suites:
         text += "".join(f"\n{as_markdown(t)}" for t in real_tables.summary(suites["real_tables"]))
     text += "".join(f"\n{as_markdown(table)}" for table in race.summaries(suites))
+    text += "".join(f"\n{as_markdown(suites[n].round(3))}" for n in AS_MEASURED if n in suites)
     if "race" in suites:
         points.append(race.means(suites["race"]))
     if "mnist" in suites:

@@ -15,6 +15,8 @@ import pandas as pd
 from PIL import Image
 
 import lae
+from benchmarks.cluster import dask_fits, dask_peer, dask_rows
+from benchmarks.growing import new_class, update_command
 from benchmarks.measuring import Row, measure
 from benchmarks.peers import ACTIVATIONS
 from benchmarks.race import fashion, many_rows, odd_tasks, race
@@ -131,5 +133,10 @@ SUITES = {
         fashion,
         odd_tasks,
         many_rows,
+        new_class,
+        update_command,
+        dask_fits,
+        dask_peer,
+        dask_rows,
     )
 }

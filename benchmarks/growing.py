@@ -1,0 +1,96 @@
+"""Adding a class, or images of another kind, to the default model."""
+
+import contextlib
+import io
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import lae
+from benchmarks.measuring import Row, seconds_of
+from lae.cli import main
+
+OTHER_HANDS = "semeion", "cheque-digits", "dida"
+_ADDED = 500
+
+
+def _lae(*arguments: object) -> str:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        main(list(map(str, arguments)))
+    return output.getvalue()
+
+
+def _error(model: Path, data: object) -> float:
+    """Pictures that could not be read count as errors."""
+    report = _lae("evaluate", model, data)
+    wrong, total = map(int, re.search(r"\((\d+) of (\d+)", report).groups())
+    unread = int((re.search(r"left out (\d+) that could not", report) or [0, 0])[1])
+    return 100 * (wrong + unread) / (total + unread)
+
+
+def new_class() -> Iterator[Row]:
+    X, y, X_test, y_test = lae.load_dataset("mnist")
+    for digit in range(10):
+        model = lae.make_model("conv-kelm", random_state=digit)
+        seconds = seconds_of(model.fit, X[:-100], y[:-100])
+        adding = seconds_of(lambda model=model: model.partial_fit(X[-100:], y[-100:]).beta_)
+        at_once, late = 100 - 100 * model.score(X_test, y_test), y == digit
+        model.fit(X[~late], y[~late]).partial_fit(X[late], y[late], classes=[digit])
+        yield {
+            "late digit": digit,
+            "error": 100 - 100 * model.score(X_test, y_test),
+            "with all ten at once": at_once,
+            "fit (s)": seconds,
+            "100 more (s)": adding,
+        }
+
+
+def update_command() -> Iterator[Row]:
+    X, y, *_ = lae.load_dataset("mnist")
+    program = Path(sys.executable).with_name("lae")
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(f"{folder}/first.npz", x=X[:-100], y=y[:-100])
+        np.savez(f"{folder}/more.npz", x=X[-100:], y=y[-100:])
+        for model in "conv-kelm", "conv-lae", "rf-c2elm":
+            row: Row = {"model": model}
+            for name, command in {
+                "train": f"train first.npz --all-rows --model {model} -o train.npz",
+                "update": "update train.npz more.npz -o update.npz",
+                "frozen": "update train.npz more.npz --frozen -o frozen.npz",
+            }.items():
+                started = time.perf_counter()
+                subprocess.run(
+                    [program, *command.split()], cwd=folder, check=True, stdout=sys.stderr
+                )
+                row[f"{name} (s)"] = time.perf_counter() - started
+                row[f"{name} (MB)"] = Path(folder, f"{name}.npz").stat().st_size / 1e6
+            yield row
+
+
+def other_hands(folder: Path) -> Iterator[Row]:
+    """`folder` holds a folder of class subfolders for each of `OTHER_HANDS`."""
+    for seed in range(3):
+        with tempfile.TemporaryDirectory() as name:
+            first, updated = Path(name, "first.npz"), Path(name, "updated.npz")
+            _lae("train", "mnist", "--seed", seed, "-o", first)
+            for hand in OTHER_HANDS:
+                files = np.random.default_rng(seed).permutation(sorted(folder.glob(f"{hand}/*/*")))
+                for index, file in enumerate(files):
+                    part = Path(name, hand, "added" if index < _ADDED else "rest", file.parent.name)
+                    part.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(file, part)
+                _lae("update", first, Path(name, hand, "added"), "-o", updated)
+                yield {
+                    "set": hand,
+                    "before": _error(first, Path(name, hand, "rest")),
+                    "after": _error(updated, Path(name, hand, "rest")),
+                    "MNIST before": _error(first, "mnist"),
+                    "MNIST after": _error(updated, "mnist"),
+                }
