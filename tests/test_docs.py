@@ -5,19 +5,20 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lae.estimators import image, kernel
+from lae.estimators import image, kernel, merging
 
 ROOT = Path(__file__).parent.parent
 
 
-def test_the_library_pages_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["library.md", "growing.md"])
+def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {})
 
 
-@pytest.mark.parametrize("module", [image, kernel])
+@pytest.mark.parametrize("module", [image, kernel, merging])
 def test_the_docstrings_example_runs(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
