@@ -41,8 +41,20 @@ def test_a_named_class_joins_numbered_ones(run, digits, tmp_path, monkeypatch):
     assert run("update", "m.npz", "new.npz", "-o", "m.npz")[0] == 0
     model = lae.load("m.npz")
     assert model.score(X_test, np.where(y_test, (2 * y_test).astype(str), "zero")) > 0.97
-    assert 90 * model.class_weight["zero"] == pytest.approx(93 * model.class_weight["2"])
+    assert model.class_weight == pytest.approx({"zero": 809 / 9 / 90})
     assert "new class" not in run("update", "m.npz", "more.npz", "-o", "m.npz")[1]
+    assert lae.load("m.npz").class_weight == pytest.approx({"zero": 809 / 9 / (90 + 88)})
+
+
+@pytest.mark.parametrize("kind", [float, bool, str])
+def test_a_label_of_another_type_is_the_same_class(run, digits, tmp_path, kind):
+    X, y, X_test, y_test = digits
+    lae.save(lae.make_model("elm", n_hidden=50).fit(X, (y % 2).astype(kind)), m := tmp_path / "m")
+    np.savez(tmp_path / "new.npz", x=X_test, y=y_test % 2)
+    assert "no record" in run("update", m, tmp_path / "new.npz", "-o", m)[1]
+    assert np.array_equal(lae.load(m).classes_, np.arange(2).astype(kind))
+    np.savez(tmp_path / "new.npz", x=X_test, y=y_test / 7)
+    assert "look like quantities" in run("update", m, tmp_path / "new.npz", "-o", m)[2]
 
 
 def test_rows_that_were_learned_and_a_test_part_are_left_out(run, digits, trained):
@@ -61,6 +73,9 @@ def test_a_table_is_matched_by_its_columns_names(run, tmp_path, monkeypatch):
     wine[wine.target == 2].iloc[::2, ::-1].to_csv("new.csv", index=False, sep=";")
     wine[wine.target == 2].iloc[1::2].to_csv("test.csv", index=False)
     run("train", "old.csv", "-o", "m.npz")
+    assert (
+        "26 rows that `lae train` held out" in run("update", "m.npz", "old.csv", "-o", "n.npz")[1]
+    )
     assert run("update", "m.npz", "new.csv", "-o", "m.npz")[0] == 0
     assert "error: 0.00% (0 of 24 rows)" in run("evaluate", "m.npz", "test.csv")[1]
     pd.DataFrame(wine).assign(target=wine.proline / 7).to_csv("new.csv", index=False)

@@ -23,9 +23,7 @@ def run(arguments: Namespace) -> int:
     if len({os.path.realpath(name) for name in written.values()}) < len(written):
         raise ValueError("--confusion and --misread name the same file")
     model = reading.classifier(arguments.model)
-    contents, part, seen, noted = labelled.read(model, arguments.data, arguments.label, False)
-    if not noted:
-        contents.note("this model has no record of its training rows: any that are here will count")
+    contents, part, seen, _ = labelled.read(model, arguments.data, arguments.label, False)
     for name in written.values():
         for each in contents.parts.values():
             outputs.refuse_an_input(name, [] if each.files is None else each.files)

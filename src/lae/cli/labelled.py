@@ -8,7 +8,7 @@ from PIL import Image
 
 from lae.cli import orientation, reading, record
 from lae.data import loader, pictures
-from lae.data.class_names import composed, spelt_as
+from lae.data.class_names import check_are_classes, composed, named_as
 from lae.data.samples import Contents, Samples, Wanted
 
 
@@ -34,9 +34,14 @@ def read(model: Any, source: str, label: str | None, training: bool) -> Labelled
         contents.check_classes()
     whole, test = contents.training_and_test()
     part = whole if training else test or whole
-    names, places = np.unique(loader.labels_of(part, source).astype(str), return_inverse=True)
-    spelt = spelt_as(known := class_names(model), names.tolist())
-    y, seen = np.array(list(spelt.values()))[places], np.zeros(len(part.X), bool)
+    labels, places = np.unique(loader.labels_of(part, source), return_inverse=True)
+    names = named_as(model.classes_, labels, contents.note if training else lambda _: None)
+    if training:
+        is_new = ~np.isin(names, class_names(model))
+        check_are_classes(labels[is_new], len(places), contents.is_table, source)
+    y, seen, known = names[places], np.zeros(len(part.X), bool), class_names(model)
+    if not noted:
+        contents.note("this model has no record of its training rows: any that are here will count")
     for X in orientation.as_trained(part, model, contents, np.isin(y, known)):
         if noted:
             seen |= np.isin(record.keys(X, noted["steps"]), noted["trained"])

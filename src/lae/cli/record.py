@@ -45,7 +45,7 @@ def describe(contents: Contents, training: Samples, held_out: Samples | None) ->
     trained = np.unique(keys(training.X, steps))
     return {
         "trained": trained,
-        "kept_back": keys(held_out.X) if held_out and held_out.files is not None else trained[:0],
+        "kept_back": keys(held_out.X, steps) if held_out else trained[:0],
         "steps": steps,
         "repeats": len(trained) < 0.9 * len(training.X),
         "columns": contents.columns,
@@ -72,3 +72,12 @@ def of(model: Any, source: str, wanted: Wanted) -> dict[str, Any]:
             parts = loader.split(whole, source) if noted["held_out"] else (whole, None)
             return describe(contents, *parts)
     return {}
+
+
+def balance(model: Any, y: np.ndarray) -> None:
+    """Weigh these rows as a balanced fit would, given how many of their class have now come."""
+    sizes, total = model.training_set_["class_sizes"], model.training_set_["class_total"]
+    labels, counts = np.unique(y, return_counts=True)
+    for label, count in zip(labels.astype(str).tolist(), counts.tolist(), strict=True):
+        sizes[label] = sizes.get(label, 0) + count
+    model.class_weight = {label: total / sizes[str(label)] for label in labels.tolist()}

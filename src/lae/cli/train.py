@@ -42,10 +42,9 @@ def run(arguments: Namespace) -> int:
     model.fit(training.X, training.y)
     seconds = time.perf_counter() - started
     model.training_set_ = record.describe(contents, training, held_out)
-    if arguments.class_weight:  # as numbers, which `lae update` can go on with
-        counts = np.unique(np.asarray(training.y), return_counts=True)[1]
-        model.training_set_["class_total"] = total = float(counts.mean())
-        model.class_weight = dict(zip(classes.tolist(), (total / counts).tolist(), strict=True))
+    if arguments.class_weight:  # for `lae update` to go on with
+        model.training_set_ |= {"class_total": len(training.X) / len(classes), "class_sizes": {}}
+        record.balance(model, loader.labels_of(training, arguments.data))
     if preparation := getattr(model.layers_[0], "preparation_", None):
         print(f"chose on held-out rows: {preparation}")
     noun = "row" if contents.is_table else "image"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lae.cli import labelled, outputs, reading, record, saving
-from lae.data.class_names import check_are_classes, from_text
+from lae.data.class_names import from_text
 from lae.data.samples import counted, some
 from lae.estimators.classifier import NetworkClassifier
 
@@ -22,17 +22,22 @@ def run(arguments: Namespace) -> int:
         )
     contents, part, seen, noted = labelled.read(model, arguments.data, arguments.label, True)
     known, noun = labelled.class_names(model), "row" if contents.is_table else "image"
-    names = np.asarray(part.y)
-    new = np.setdiff1d(names, known)
-    check_are_classes(new, len(names), contents.is_table, arguments.data)
-    # Where a table's rows repeat, one that equals a trained row may well be a new case.
-    seen &= np.isin(names, known) & (not (contents.is_table and noted.get("repeats")))
-    X, names = part.X[~seen], names[~seen]
-    lines = contents.account()
+    names, lines = np.asarray(part.y), contents.account()
+    is_known, new = np.isin(names, known), np.setdiff1d(names, known)
     if contents.training_and_test()[1]:
         lines.append("left its test part for `lae evaluate`")
-    if seen.any():
-        lines.append(f"left out {counted(seen.sum(), noun)} that the model was trained on")
+    held = np.isin(record.keys(part.X, noted.get("steps")), noted.get("kept_back", []))
+    wanted = np.ones(len(names), bool)
+    for rows, what in (seen, "the model was trained on"), (held & ~seen, "`lae train` held out"):
+        if not (count := np.count_nonzero(rows & is_known)):
+            continue
+        # Where a table's rows repeat, one that equals an earlier row may well be a new case.
+        if contents.is_table and noted.get("repeats"):
+            lines.append(f"added {counted(count, noun)} equal to ones that {what}, as new cases")
+        else:
+            lines.append(f"left out {counted(count, noun)} that {what}")
+            wanted &= ~(rows & is_known)
+    X, names = part.X[wanted], names[wanted]
     if len(new):
         sizes = (f"{name} ({np.sum(names == name):,})" for name in new)
         lines.append(f"{counted(len(new), 'new class')}: {some(sizes, 30)}")
@@ -41,7 +46,7 @@ def run(arguments: Namespace) -> int:
 
     started = time.perf_counter()
     if len(X):
-        _add(model, X, names, noted)
+        _add(model, X, names, new.tolist())
     seconds = time.perf_counter() - started
     saving.save(model, arguments, noun)
     print(
@@ -51,28 +56,18 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _add(model: Any, X: np.ndarray, names: np.ndarray, noted: dict[str, Any]) -> None:
-    known = labelled.class_names(model)
-    labels = dict(zip(known, model.classes_.tolist(), strict=True))
-    if new := np.setdiff1d(names, known).tolist():
-        typed = from_text(new)
-        if typed.dtype.kind != "i" or model.classes_.dtype.kind not in "iu":
-            _name_classes_in_text(model, known)
-            labels, typed = dict(zip(known, known, strict=True)), np.array(new)
-        labels |= zip(new, typed.tolist(), strict=True)
+def _add(model: Any, X: np.ndarray, names: np.ndarray, new: list[str]) -> None:
+    known, noted = labelled.class_names(model), getattr(model, "training_set_", {})
+    typed = from_text(new) if new else model.classes_[:0]
+    if new and (typed.dtype.kind != "i" or model.classes_.dtype.kind not in "iuf"):
+        model.classes_, typed = np.array(known), np.array(new)  # every class is now text
+    labels = dict(zip(known + new, model.classes_.tolist() + typed.tolist(), strict=True))
     y = np.array([labels[name] for name in names.tolist()])
-    if model.class_weight == "balanced":
+    if "class_sizes" in noted:
+        record.balance(model, y)
+    elif model.class_weight == "balanced":
         raise ValueError("this model was balanced in the library: give it class weights instead")
-    if total := noted.get("class_total"):  # a new class weighs as much as each of the first did
-        model.class_weight |= {labels[name]: total / np.sum(names == name) for name in new}
     model.partial_fit(reading.as_input(model, X), y, classes=np.unique(y))
     model.beta_  # noqa: B018  (solve it now, inside the time)
     if noted:
         noted["trained"] = np.union1d(noted["trained"], record.keys(X, noted["steps"]))
-
-
-def _name_classes_in_text(model: Any, names: list[str]) -> None:
-    if isinstance(weights := model.class_weight, dict):
-        renamed = dict(zip(model.classes_.tolist(), names, strict=True))
-        model.class_weight = {renamed.get(label, label): each for label, each in weights.items()}
-    model.classes_ = np.array(names)

@@ -1,5 +1,6 @@
 """Labels as files hold them."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -31,6 +32,26 @@ def spelt_as(known: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """Each name, or else the one known name that is the same word."""
     groups = _by_word(known)
     return {n: same[0] if len(same := groups.get(_loosely(n), [])) == 1 else n for n in names}
+
+
+def named_as(classes: np.ndarray, labels: np.ndarray, note: Callable[[str], None]) -> np.ndarray:
+    """Distinct labels as text, spelt as a model's class if they are the same word or number."""
+
+    def plain(name: str) -> str:
+        if "b" in (classes.dtype.kind, labels.dtype.kind):
+            name = {"True": "1", "False": "0"}.get(name, name)
+        return re.sub(r"^(-?\d+)\.0+$", r"\1", name)
+
+    known, names = (
+        [composed(name) for name in classes.astype(str).tolist()],
+        labels.astype(str).tolist(),
+    )
+    by_value = {plain(name): name for name in known}
+    spelt = spelt_as(known, names)
+    for name, usual in spelt.items():
+        if name != usual:
+            note(f"took the label {name!r} as {usual!r}")
+    return np.array([n if n in known else by_value.get(plain(n), n) for n in spelt.values()])
 
 
 def commonest_spellings(counts: Mapping[str, int], only_rare: bool = False) -> dict[str, str]:
@@ -90,7 +111,7 @@ def check_are_classes(classes: np.ndarray, n_rows: int, is_table: bool, source: 
     names = classes.astype(str).tolist()
     has_fractions = classes.dtype.kind == "U" and all(map(is_number, names))
     are_many = is_table and len(names) > 20 and (has_fractions or len(names) > n_rows / 4)
-    if classes.dtype.kind == "f" or are_many:
+    if (classes.dtype.kind == "f" and names) or are_many:
         raise ValueError(
             f"the labels of {source} have {len(classes):,} values in {n_rows:,} rows, and "
             "look like quantities: name another column with --label, or use lae.ELMRegressor"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,6 +37,8 @@ def merge(models: Iterable[Any]) -> Any:
     for number, model in enumerate(models, start=1):
         if not (isinstance(model, Network) and hasattr(model, "_training")):
             raise ValueError(f"model {number} is not an ELM model with fitted layers")
+        if not model.can_learn:
+            raise ValueError(f"model {number} was saved frozen, and holds no training sums")
         if getattr(model, "class_weight", None) == "balanced":
             raise ValueError(f"model {number} was balanced on its own rows: give class weights")
     merged, *others = models = list(map(snapshot, models))
@@ -55,6 +58,8 @@ def merge(models: Iterable[Any]) -> Any:
     merged._go_on_with(merged._sums.merge(*(other._sums for other in others)))
     if records := [each.training_set_ for each in models if hasattr(each, "training_set_")]:
         trained = np.unique(np.concatenate([record["trained"] for record in records]))
+        if len(trained) < 0.9 * sum(len(record["trained"]) for record in records):
+            warnings.warn("these models share training rows, which now count twice", stacklevel=2)
         merged.training_set_ = records[0] | {"trained": trained}
     return merged
 
