@@ -5,7 +5,7 @@ import json
 from functools import partial
 from pathlib import Path
 
-from benchmarks import growing, race, report
+from benchmarks import growing, handwriting, race, report
 from benchmarks.suites import SUITES
 from lae.support.atomic import write_text
 
@@ -14,12 +14,13 @@ parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)} (defa
 parser.add_argument("--output", type=Path, default=Path("results/benchmarks"))
 parser.add_argument("--report-only", action="store_true", help="use the measurements in --output")
 parser.add_argument("--cifar10", type=Path, help="its folder, which adds the suite of that name")
-parser.add_argument("--handwriting", type=Path, help="a folder of such sets: docs/performance.md")
+parser.add_argument("--handwriting", type=Path, help="a folder of such sets: docs/handwriting.md")
 arguments = parser.parse_args()
 if arguments.cifar10:
     SUITES["cifar10"] = partial(race.cifar10, arguments.cifar10)
 if arguments.handwriting:
-    SUITES["other_hands"] = partial(growing.other_hands, arguments.handwriting)
+    for suite in growing.other_hands, *handwriting.SUITES:
+        SUITES[suite.__name__] = partial(suite, arguments.handwriting)
 if unknown := set(arguments.suites) - set(SUITES):
     parser.error(f"no such suite: {', '.join(unknown)}")
 

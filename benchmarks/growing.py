@@ -1,7 +1,5 @@
 """Adding a class, or images of another kind, to the default model."""
 
-import contextlib
-import io
 import re
 import shutil
 import subprocess
@@ -14,22 +12,15 @@ from pathlib import Path
 import numpy as np
 
 import lae
-from benchmarks.measuring import Row, seconds_of
-from lae.cli import main
+from benchmarks.measuring import Row, output_of, seconds_of
 
 OTHER_HANDS = "semeion", "cheque-digits", "dida"
 _ADDED = 500
 
 
-def _lae(*arguments: object) -> str:
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        main(list(map(str, arguments)))
-    return output.getvalue()
-
-
 def _error(model: Path, data: object) -> float:
     """Pictures that could not be read count as errors."""
-    report = _lae("evaluate", model, data)
+    report = output_of("evaluate", model, data)
     wrong, total = map(int, re.search(r"\((\d+) of (\d+)", report).groups())
     unread = int((re.search(r"left out (\d+) that could not", report) or [0, 0])[1])
     return 100 * (wrong + unread) / (total + unread)
@@ -79,14 +70,14 @@ def other_hands(folder: Path) -> Iterator[Row]:
     for seed in range(3):
         with tempfile.TemporaryDirectory() as name:
             first, updated = Path(name, "first.npz"), Path(name, "updated.npz")
-            _lae("train", "mnist", "--seed", seed, "-o", first)
+            output_of("train", "mnist", "--seed", seed, "-o", first)
             for hand in OTHER_HANDS:
                 files = np.random.default_rng(seed).permutation(sorted(folder.glob(f"{hand}/*/*")))
                 for index, file in enumerate(files):
                     part = Path(name, hand, "added" if index < _ADDED else "rest", file.parent.name)
                     part.mkdir(parents=True, exist_ok=True)
                     shutil.copy(file, part)
-                _lae("update", first, Path(name, hand, "added"), "-o", updated)
+                output_of("update", first, Path(name, hand, "added"), "-o", updated)
                 yield {
                     "set": hand,
                     "before": _error(first, Path(name, hand, "rest")),

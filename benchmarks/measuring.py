@@ -1,11 +1,15 @@
 """Each measurement has a process of its own."""
 
+import contextlib
+import io
 import json
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from typing import Any
+
+from lae.cli import main
 
 Row = dict[str, Any]
 
@@ -23,3 +27,10 @@ def seconds_of(work: Callable[..., object], *arguments: Any) -> float:
     started = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - started
+
+
+def output_of(*arguments: object) -> str:
+    """Of the `lae` command, in this process."""
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        main(list(map(str, arguments)))
+    return output.getvalue()

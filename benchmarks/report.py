@@ -13,7 +13,8 @@ from lae.study.table_text import as_markdown
 from lae.support.atomic import write_text
 
 Line = tuple[str, str, str, str, str, str]
-AS_MEASURED = "new_class other_hands update_command dask_fits dask_peer dask_rows".split()  # noqa: SIM905
+AS_MEASURED = ["new_class", "other_hands", "update_command", "dask_fits", "dask_peer", "dask_rows"]
+AS_MEASURED += ["predicting", "reading", "real_digits"]
 COLUMNS = ["work", "lae", "compared with", "ratio", "target", "met"]
 
 

@@ -2,8 +2,10 @@ import io
 import struct
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from scipy.ndimage import gaussian_filter
+
+import lae
 
 
 def idx_bytes(array):
@@ -32,3 +34,15 @@ def colour_images(count, shape):
     noise = np.random.default_rng(0).normal(size=(count, *shape))
     smooth = gaussian_filter(noise, (0, 1.5, 1.5, 0.7))
     return (128 + 40 * smooth / smooth.std()).clip(0, 255).astype(np.uint8)
+
+
+def glyph(digit, angle=0.0, width=2):
+    page = Image.new("L", (140, 140))
+    ImageDraw.Draw(page).text(
+        (70, 70), str(digit), 255, ImageFont.load_default(100), "mm", stroke_width=width
+    )
+    return page.rotate(angle, Image.Resampling.BICUBIC)
+
+
+def like_mnist(picture):
+    return lae.find_character(picture).pixels

@@ -6,10 +6,9 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from helpers import as_photo
+from helpers import as_photo, like_mnist
 
 import lae
-from lae.data.photo import like_mnist
 from lae.study.records import fewer_rows
 from lae.study.self_taught import make_task
 
@@ -91,7 +90,7 @@ def test_calibration(mnist, model):
 
 def test_photos_cost_at_most_one_point(mnist, model, rng):
     X, y = mnist.X_test[:2000], mnist.y_test[:2000]
-    prepared = [like_mnist(as_photo(image, rng), (28, 28), model.ink_box_) for image in X]
+    prepared = [like_mnist(as_photo(image, rng)) for image in X]
     assert model.score(prepared, y) >= model.score(X, y) - 0.01
 
 

@@ -8,7 +8,7 @@ import lae
 PACKAGE = Path(lae.__file__).parent
 # From the bottom up, as in docs/code.md.
 LEVELS = """catalog paper_preset support storage backends steps ridge layers estimators selftaught
-    export migrations data study cli""".split()  # noqa: SIM905
+    export migrations data paper study cli""".split()  # noqa: SIM905
 
 
 def level(module):

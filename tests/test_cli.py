@@ -7,12 +7,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import as_photo, write_image_folder
+from helpers import as_photo, glyph, like_mnist, write_image_folder
 from matplotlib.image import imsave
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 import lae
-from lae.data.photo import like_mnist
 from lae.data.samples import Samples
 
 
@@ -79,18 +78,10 @@ def test_a_mistake_gets_one_line(run, tmp_path, monkeypatch, arguments, message)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def glyph(digit, angle=0.0, width=2):
-    page = Image.new("L", (140, 140))
-    ImageDraw.Draw(page).text(
-        (70, 70), str(digit), 255, ImageFont.load_default(100), "mm", stroke_width=width
-    )
-    return page.rotate(angle, Image.Resampling.BICUBIC)
-
-
 @pytest.fixture
 def glyphs(rng):
     y = np.arange(300) % 10
-    X = [like_mnist(glyph(d, rng.uniform(-12, 12), int(rng.integers(4))), (28, 28), 20) for d in y]
+    X = [like_mnist(glyph(d, rng.uniform(-12, 12), int(rng.integers(4)))) for d in y]
     return np.array(X), y
 
 
@@ -110,7 +101,7 @@ def test_evaluate_tells_the_training_pictures_from_photos(run, glyphs, rng, tmp_
 def test_photos_are_prepared_like_the_training_images(run, glyphs, rng, tmp_path):
     X, y = glyphs
     model = lae.make_model("rf-c2elm", n_hidden=300, random_state=0).fit(X, y)
-    assert model.ink_box_ == 20
+    assert model.ink_box_ in (20, 21)  # with the soft edges
     lae.save(model, tmp_path / "m.npz")
     (photos := tmp_path / "photos").mkdir()
     as_photo(np.asarray(glyph(0)), rng).save(photos / "0.jpg")
@@ -134,7 +125,7 @@ def test_photos_are_prepared_like_the_training_images(run, glyphs, rng, tmp_path
     assert table["label"].tolist() == list(range(8))
     Image.new("L", (50, 50), 255).save(tmp_path / "blank.png")
     assert (
-        "blank.png: the picture is blank"
+        "blank.png: it holds no character"
         in run("predict", tmp_path / "m.npz", tmp_path / "blank.png")[2]
     )
 
@@ -217,10 +208,11 @@ def test_bad_pictures_are_named_and_the_others_answered(run, trained, tmp_path):
     Image.new("L", (50, 50), 255).save("new/0/blank.png")
     (tmp_path / "new/1/broken.jpg").write_text("no picture")
     status, out, err = run("predict", "m.npz", "new/0/blank.png", "new")
-    assert status == 1 and pd.read_csv(io.StringIO(out))["label"].tolist() == [0, 1, 2, 3, 4]
-    assert "blank.png: the picture is blank" in err and "broken.jpg" in err
+    labels = pd.read_csv(io.StringIO(out), dtype=str, keep_default_na=False)["label"]
+    assert status == 1 and labels.tolist() == ["", "0", "", "1", "2", "3", "4"]
+    assert "blank.png: it holds no character" in err and "broken.jpg" in err
     status, out, err = run("evaluate", "m.npz", "new")
-    assert status == 1 and "(0 of 5 images)" in out and "blank.png" in err and "broken.jpg" in err
+    assert status == 1 and "(1 of 6 images)" in out and "blank.png" in err and "broken.jpg" in err
 
 
 def test_the_likeliest_labels(run, trained, glyphs):

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from lae.layers import RandomLayer as RandomLayer
     from lae.layers import ScalingLayer as ScalingLayer
     from lae.layers import TableLayer as TableLayer
+    from lae.paper.character import find_character as find_character
+    from lae.paper.digit_reader import read as read
+    from lae.paper.reader import Reader as Reader
     from lae.selftaught.autoencoder import SparseAutoencoder as SparseAutoencoder
     from lae.selftaught.softmax import SoftmaxRegression as SoftmaxRegression
     from lae.storage.files import load as load
@@ -47,6 +50,9 @@ _HOMES = {
     "SoftmaxRegression": "selftaught.softmax",
     "StackedClassifier": "estimators.stacked",
     "merge": "estimators.merging",
+    "find_character": "paper.character",
+    "read": "paper.digit_reader",
+    "Reader": "paper.reader",
     "load": "storage.files",
     "save": "storage.files",
     "to_onnx": "export",

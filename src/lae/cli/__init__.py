@@ -73,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--all-rows", action="store_true", help="hold nothing out of a set with no test part"
     )
+    train.add_argument("--reader", action="store_true", help="train a reader for `lae read`")
     train.add_argument("--seed", type=int, default=0, help="of the model (default: %(default)s)")
 
     update = commands.add_parser("update", help="add examples or classes to a trained model")
@@ -103,6 +104,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.add_argument(
         "--top", type=_count, default=1, metavar="N", help="give the N likeliest labels"
+    )
+
+    read = commands.add_parser("read", help="print the handwritten numbers in pictures, as CSV")
+    read.add_argument("pictures", metavar="PICTURE", nargs="+", help="images, or folders of them")
+    read.add_argument("--model", metavar="READER.npz", help="from `lae train --reader`")
+    read.add_argument(
+        "--annotate",
+        nargs="?",
+        const="",
+        metavar="TO",
+        help="draw the readings on a copy: a .jpg or .png, or NAME.read.jpg in a folder "
+        "(default: the picture's)",
     )
 
     export = commands.add_parser("export", help="write a model as ONNX, which runs without lae")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lae.cli import labelled, outputs, reading
+from lae.cli.answers import answers
 from lae.data.samples import some
 from lae.study.table_text import as_csv
 from lae.support.atomic import write_text
@@ -31,18 +32,21 @@ def run(arguments: Namespace) -> int:
         outputs.tell(line)
 
     known = labelled.class_names(model)
-    probabilities = reading.probabilities(model, part.X)
+    probabilities, reasons = answers(model, part, contents)
     every_row = pd.DataFrame(part.origins(arguments.data), columns=["file", "row"]).assign(
         truth=part.y,
         label=np.array(known)[probabilities.argmax(axis=1)],
         probability=probabilities.max(axis=1).round(4),
     )
+    every_row.loc[reasons != "", ["label", "probability"]] = "", np.nan
     every_row["wrong"] = every_row["truth"] != every_row["label"]
     rows = every_row if seen.all() else every_row[~seen]
     if unknown := sorted(set(rows["truth"]) - set(known)):
         outputs.tell(f"the model has no classes {some(unknown, 10)}: they count as errors")
-    if arguments.confusion:
-        _draw(part.X[rows.index], rows, known + unknown, arguments.confusion)
+    for row in rows.index[reasons[rows.index] != ""]:
+        outputs.tell(f"no answer for {rows['file'][row]}, which counts as an error: {reasons[row]}")
+    if arguments.confusion and len(drawn := rows[rows["label"] != ""]):
+        _draw(part.X[drawn.index], drawn, known + unknown, arguments.confusion)
     if arguments.misread:
         write_text(arguments.misread, as_csv(rows.loc[rows["wrong"], outputs.MISREAD_COLUMNS]))
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from lae.cli import orientation, reading, record
-from lae.data import loader, pictures
+from lae.data import loader
 from lae.data.class_names import check_are_classes, composed, named_as
-from lae.data.samples import Contents, Samples, Wanted
+from lae.data.samples import Contents, Samples
 
 
 class Labelled(NamedTuple):
@@ -27,8 +26,8 @@ def read(model: Any, source: str, label: str | None, training: bool) -> Labelled
     """The part for `training`, or else the test part if there is one."""
     wanted = reading.wanted_by(model, label)
     noted = record.of(model, source, wanted)
-    if noted and getattr(model, "ink_box_", None):
-        wanted = _sparing(wanted, {*noted["trained"].tolist(), *noted["kept_back"].tolist()})
+    if noted.get("resized"):
+        wanted = replace(wanted, prepare=None)
     contents = loader.read(source, replace(wanted, training=training))
     if training:
         contents.check_classes()
@@ -46,19 +45,3 @@ def read(model: Any, source: str, label: str | None, training: bool) -> Labelled
         if noted:
             seen |= np.isin(record.keys(X, noted["steps"]), noted["trained"])
     return Labelled(contents, part._replace(X=X, y=y), seen, noted)
-
-
-def _sparing(wanted: Wanted, known: set[int]) -> Wanted:
-    """Training reads pictures as they are. Only other ones are prepared as photos."""
-    shape, as_photo = wanted.shape, wanted.prepare
-    assert shape and as_photo
-
-    def prepare(picture: Image.Image) -> np.ndarray:
-        plain = pictures.resized(picture, shape)[None]
-        forms = np.concatenate([plain, orientation.inverted(plain)])
-        for form, key in zip(forms, record.keys(forms).tolist(), strict=True):
-            if key in known:
-                return form
-        return as_photo(picture)
-
-    return replace(wanted, prepare=prepare)

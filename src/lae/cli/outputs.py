@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import lae
 
 FIGURE_TITLE = "Confusion matrix by lae"
+ANNOTATION = "Read by lae"
 MISREAD_COLUMNS = ["file", "row", "truth", "label", "probability"]
 
 
@@ -33,9 +35,16 @@ def _is_export(path: Path) -> bool:
         return b"\x12\x03lae" in file.read(16)  # ONNX's producer_name, after its ir_version
 
 
+def is_annotated(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return ANNOTATION.encode() in file.read(200)  # both formats put their comment first
+    return False
+
+
 KINDS: dict[str, Callable[[Path], bool]] = {
     "a model": _is_model,
     "an exported model": _is_export,
+    "an annotated picture": is_annotated,
     "a confusion matrix": _is_figure,
     "a list of misread rows": _is_list,
 }

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lae.cli import orientation, outputs, reading
+from lae.cli.answers import answers
 from lae.data import folders, idx, loader, pictures
 from lae.data.samples import Contents, Samples, Wanted
 from lae.study.table_text import as_csv
@@ -17,25 +18,30 @@ from lae.study.table_text import as_csv
 def run(arguments: Namespace) -> int:
     model = reading.classifier(arguments.model)
     wanted = replace(reading.wanted_by(model), labels=False)
-    origins, answers, status = [], [], 0
+    origins, answered, status = [], [], 0
     for source in arguments.files:
         contents = _read(source, wanted)
         *_, part = contents.parts.values()
         if len(part.X):
             *_, X = orientation.as_trained(part, model, contents)
-            answers.append(reading.probabilities(model, X))
+            answered.append(answers(model, part._replace(X=X), contents))
         origins += part.origins(source)
         for line in contents.account():
             outputs.tell(line)
         status |= bool(contents.unread)
-    if answers:
-        probabilities = np.concatenate(answers)
+    if answered:
+        probabilities, reasons = map(np.concatenate, zip(*answered, strict=True))
         table = pd.DataFrame(origins, columns=["file", "row"])
         ranking = np.argsort(-probabilities, axis=1, kind="stable")[:, : arguments.top]
         for place, classes in enumerate(ranking.T, start=1):
             suffix = f"_{place}" * (place > 1)
-            table[f"label{suffix}"] = model.classes_[classes]
+            table[f"label{suffix}"] = model.classes_.astype(object)[classes]
             table[f"probability{suffix}"] = probabilities[table.index, classes].round(4)
+        if (is_refused := reasons != "").any():
+            table.loc[is_refused, table.columns[2:]] = None
+            table["reason"], status = reasons, 1
+            for file, reason in table.loc[is_refused, ["file", "reason"]].to_numpy():
+                outputs.tell(f"no answer for {file}: {reason}")
         sys.stdout.write(as_csv(table))
     return status
 
@@ -51,6 +57,6 @@ def _read(source: str, wanted: Wanted) -> Contents:
         files = np.array([source], object)
     else:
         return loader.read(source, wanted)
-    X, is_read = pictures.read_files(list(map(Path, files)), wanted.prepare, contents.unread)
+    X, is_read = pictures.read_files(list(map(Path, files)), wanted.prepare, contents)
     contents.parts["train"] = Samples(X, None, files[is_read])
     return contents

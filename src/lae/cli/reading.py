@@ -9,12 +9,14 @@ from sklearn.base import is_classifier
 
 import lae
 from lae.data import pictures
-from lae.data.photo import like_mnist
-from lae.data.samples import Prepare, Wanted
+from lae.data.samples import Find, Prepare, Wanted
+from lae.paper.character import Finder
 
 
 def classifier(path: str) -> Any:
     model = lae.load(path)
+    if hasattr(model, "characters_"):
+        raise ValueError(f"{path} holds a reader of lines: use `lae read --model`")
     if not is_classifier(model):
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier")
     return model
@@ -24,7 +26,7 @@ def is_table_model(model: Any) -> bool:
     return isinstance(model, lae.ELMClassifier | lae.KernelELMClassifier)
 
 
-def _preparation(model: Any) -> Prepare:
+def _preparation(model: Any) -> Prepare | Find:
     if (shape := model.image_shape_) is None or not isinstance(model, lae.ImageClassifier):
 
         def refuse(picture: object) -> np.ndarray:
@@ -34,7 +36,7 @@ def _preparation(model: Any) -> Prepare:
 
         return refuse
     if model.ink_box_:
-        return partial(like_mnist, shape=shape, box=model.ink_box_)
+        return Finder(tuple(shape), model.ink_box_).find
     low, high = getattr(model.layers_[0], "pixel_range_", None) or (0, 255)
     if 0 <= low < high <= 1:
         return partial(_in_fractions, shape=shape)

@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lae.cli.orientation import usual_ground
 from lae.data import loader
 from lae.data.samples import Contents, Samples, Wanted
+from lae.paper.character import NOTHING
 from lae.support.images import stretched
 from lae.support.keys import row_keys
 from lae.support.parallel import map_tiles
@@ -51,7 +53,21 @@ def describe(contents: Contents, training: Samples, held_out: Samples | None) ->
         "columns": contents.columns,
         "label": contents.label,
         "ground": usual_ground(training.X),
+        "usual_faults": usual_faults(contents, training),
+        "on_paper": 2 * sum(each.was_on_paper for each in contents.found.values())
+        > len(training.X),
     }
+
+
+def usual_faults(contents: Contents, training: Samples) -> list[str]:
+    """Those that a class of its own has, as empty cells do, so that they forbid no answer."""
+    if contents.found and training.files is not None:
+        faults = np.array([contents.found[str(file)].fault for file in training.files])
+    else:
+        is_blank = ~training.X.reshape(len(training.X), -1).any(axis=1)
+        faults = np.where(is_blank, NOTHING, "")
+    shares = pd.crosstab(training.y, faults, normalize="index").max()
+    return [fault for fault in shares.index[shares > 0.4] if fault]
 
 
 def of(model: Any, source: str, wanted: Wanted) -> dict[str, Any]:
@@ -70,7 +86,8 @@ def of(model: Any, source: str, wanted: Wanted) -> dict[str, Any]:
         if Samples(then, None).checksum() == noted["checksum"]:
             whole = whole if then is X else whole._replace(X=then)
             parts = loader.split(whole, source) if noted["held_out"] else (whole, None)
-            return describe(contents, *parts)
+            # It resized its own pictures, even where it prepared others.
+            return describe(contents, *parts) | {"resized": len(contents.parts) == 1}
     return {}
 
 

@@ -2,6 +2,8 @@
 
 import time
 from argparse import Namespace
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,18 +13,30 @@ from lae.catalog import DEFAULT_MODEL
 from lae.cli import TABLE_MODEL, outputs, record, saving
 from lae.data import loader
 from lae.data.class_names import check_are_classes
-from lae.data.samples import Contents, Samples, Wanted, counted, some
+from lae.data.samples import Contents, Find, Prepare, Samples, Wanted, counted, some
+from lae.paper.character import Finder
+from lae.paper.choice import finder_for
 
 _MOST_LISTED = 30  # classes or columns
 
 
 def run(arguments: Namespace) -> int:
     outputs.check(arguments.output, "a model", [arguments.data])
+    if arguments.reader:
+        return import_module("lae.cli.train_reader").run(arguments)
+    finder: Finder | None = None
+
+    def choose(files: list[Path], labels: np.ndarray, plain: Prepare) -> Find | None:
+        nonlocal finder
+        finder = finder_for(files, labels, plain, is_free=not arguments.image_shape)
+        return finder.find if finder else None
+
     wanted = Wanted(
         arguments.image_shape,
         table=arguments.model == TABLE_MODEL,
         images=arguments.model not in (None, TABLE_MODEL),
         label=arguments.label,
+        choose=choose,
     )
     contents = loader.read(arguments.data, wanted)
     contents.check_classes()
@@ -33,6 +47,8 @@ def run(arguments: Namespace) -> int:
     classes, held_out = np.unique(y), None
     check_are_classes(classes, len(y), contents.is_table, arguments.data)
     found = _summary(arguments.data, contents, training, test)
+    if any(each.was_on_paper for each in contents.found.values()):
+        found.append("  found the character in each picture, and centred its ink")
     if test is None and not arguments.all_rows:
         training, held_out = loader.split(training, arguments.data)
     model.check_size(model.checked_layers(), len(training.X), training.X[0].size, len(classes))
@@ -41,6 +57,8 @@ def run(arguments: Namespace) -> int:
     started = time.perf_counter()
     model.fit(training.X, training.y)
     seconds = time.perf_counter() - started
+    if any(part.files is not None for part in contents.parts.values()):
+        model.ink_box_ = finder and finder.box  # later pictures must be prepared as these were
     model.training_set_ = record.describe(contents, training, held_out)
     if arguments.class_weight:  # for `lae update` to go on with
         model.training_set_ |= {"class_total": len(training.X) / len(classes), "class_sizes": {}}
@@ -113,5 +131,5 @@ def _summary(source: str, contents: Contents, training: Samples, test: Samples |
         lines.append(f"only the test part has the classes {some(untrained)}")
     return [
         f"found in {source}: {kind}",
-        *(f"  {line}" for line in lines + contents.account()),
+        *(f"  {line}" for line in lines + contents.account() + contents.faults()),
     ]

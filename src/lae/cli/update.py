@@ -22,14 +22,14 @@ def run(arguments: Namespace) -> int:
         )
     contents, part, seen, noted = labelled.read(model, arguments.data, arguments.label, True)
     known, noun = labelled.class_names(model), "row" if contents.is_table else "image"
-    names, lines = np.asarray(part.y), contents.account()
+    names, lines = np.asarray(part.y), contents.account() + contents.faults()
     is_known, new = np.isin(names, known), np.setdiff1d(names, known)
     if contents.training_and_test()[1]:
         lines.append("left its test part for `lae evaluate`")
     held = np.isin(record.keys(part.X, noted.get("steps")), noted.get("kept_back", []))
     wanted = np.ones(len(names), bool)
     for rows, what in (seen, "the model was trained on"), (held & ~seen, "`lae train` held out"):
-        if not (count := np.count_nonzero(rows & is_known)):
+        if not (count := int(np.sum(rows & is_known))):
             continue
         # Where a table's rows repeat, one that equals an earlier row may well be a new case.
         if contents.is_table and noted.get("repeats"):
@@ -47,6 +47,9 @@ def run(arguments: Namespace) -> int:
     started = time.perf_counter()
     if len(X):
         _add(model, X, names, new.tolist())
+    if noted and len(new):
+        faults = record.usual_faults(contents, part.take(~is_known))
+        noted["usual_faults"] = sorted({*noted.get("usual_faults", ()), *faults})
     seconds = time.perf_counter() - started
     saving.save(model, arguments, noun)
     print(

@@ -118,7 +118,10 @@ def read(path: Path, wanted: Wanted) -> Contents:
     kept = once_each(files.tolist(), contents)
     if not wanted.training and (tests := kept & (parts == "test") & (names != "")).any():
         kept = tests
-    X, is_read = pictures.read_files(files[kept].tolist(), wanted.prepare, contents.unread)
+    prepare = wanted.prepare or pictures.at_commonest_size(files[kept].tolist())
+    if wanted.choose and (tried := kept & (parts == "train")).any():
+        prepare = wanted.choose(files[tried].tolist(), names[tried], prepare) or prepare
+    X, is_read = pictures.read_files(files[kept].tolist(), prepare, contents)
     if not len(X):
         raise ValueError(f"no picture in {path} could be read. {contents.unread[0]}")
     files, names, parts = (column[kept] for column in (files, names, parts))

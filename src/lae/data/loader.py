@@ -115,11 +115,10 @@ def _read_path(path: Path, wanted: Wanted) -> Contents:
     if name.endswith(_TABLE_SUFFIXES):
         return table.read(path, wanted)
     if pictures.is_picture(path):
-        unread: list[str] = []
-        X, _ = pictures.read_files([path], wanted.prepare, unread)
-        if unread:
-            raise ValueError(unread[0])
-        return Contents({"train": Samples(X, None)})
+        X, _ = pictures.read_files([path], wanted.prepare, contents := Contents())
+        if contents.unread:
+            raise ValueError(contents.unread[0])
+        return replace(contents, parts={"train": Samples(X, None)})
     raise ValueError(f"{path} is not a .csv, an .npz, an .npy, an IDX file or an image")
 
 

@@ -87,7 +87,7 @@ def read(
     if data_dir := data_dir or os.environ.get("LAE_DATA_DIR"):
         arrays = _from_users_folder(name, Path(data_dir).expanduser())
         tried.append(f"{data_dir} (files missing)")
-    cache = Path(os.environ.get("LAE_CACHE_DIR") or pooch.os_cache("lae")) / name
+    cache = cache_folder() / name
 
     def missing_after(folder: Path | None) -> list[int]:
         for index in range(len(FILES)):
@@ -185,6 +185,10 @@ def _download(name: str, index: int, mirror: str, cache: Path) -> np.ndarray:
         download = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=15)
         download(f"{mirror.rstrip('/')}/{FILES[index]}", str(scratch), None)
         return _verified(name, index, scratch)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LAE_CACHE_DIR") or pooch.os_cache("lae"))
 
 
 def _unpack_wheel(cache: Path) -> None:

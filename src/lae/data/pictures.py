@@ -1,23 +1,28 @@
 """Image files as pixels."""
 
+import os
 from collections import Counter
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 from tqdm import tqdm
 
-from lae.data.samples import Prepare
+from lae.data.samples import Contents, Find, Found, Prepare
 from lae.support.checks import check_memory
 
 MAX_SIDE = 128  # larger pictures in a folder are shrunk to this, unless a shape is given
 # Pillow only identifies these, or runs another program on them.
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 # It cannot open these, but they must be named as pictures that failed.
-_UNSUPPORTED = {".heic", ".heif", ".dcm", ".dicom", ".jxl", ".svg", ".dng", ".cr2", ".nef", ".arw"}
-_SNIFFED = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"]  # in a file with another suffix, or none
+_UNSUPPORTED = {".dcm", ".dicom", ".jxl", ".svg", ".dng", ".cr2", ".nef", ".arw"}
+_SNIFFED = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "HEIF"]  # under another suffix, or none
+
+register_heif_opener()
 
 
 @cache
@@ -35,26 +40,38 @@ def is_picture(path: Path) -> bool:
     return False
 
 
-def open_picture(path: Path) -> Image.Image:
+def open_picture(path: Path, in_full: bool = False) -> Image.Image:
     """The picture as a viewer shows it: upright, opaque, and in mode L or RGB, or F if deeper."""
     try:
         # Given a path, Pillow maps an uncompressed TIFF, and then scrambles one that is turned.
         with path.open("rb") as file, Image.open(file) as picture:
             _refuse_a_stack(picture)
             is_cut_to_bytes = picture.mode[0] not in "IF" and ";16" in str(picture.tile)
-            picture.draft(None, (1024, 1024))  # large JPEGs decode at a fraction of their size
+            if not in_full:
+                picture.draft(None, (1024, 1024))  # large JPEGs decode at a fraction of their size
             picture.load()
             ImageOps.exif_transpose(picture, in_place=True)
     except UnidentifiedImageError as error:
         raise ValueError("it is damaged, or its format is not read: save it as PNG") from error
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"it is not a readable image ({error})") from error
+    if is_cut_to_bytes and np.ptp(np.asarray(picture.convert("RGB")), axis=(0, 1)).max() < 16:
+        raise ValueError("its 16-bit colours are too faint for 8 bits: give them in an .npz")
+    return as_picture(picture)
+
+
+def as_picture(picture: Any) -> Image.Image:
+    """The same in full, for a path, a Pillow image or (height, width[, channels]) pixels."""
+    if isinstance(picture, str | os.PathLike):
+        return open_picture(Path(picture), in_full=True)
+    if not isinstance(picture, Image.Image):
+        picture = _from_pixels(np.asarray(picture))
+    elif picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        picture = ImageOps.exif_transpose(picture)
     if picture.mode[0] in "IF":  # 16 and 32 bits, which Pillow's conversion would clip
         if not np.isfinite(values := np.asarray(picture, np.float32)).all():
             raise ValueError("it holds NaN or infinity")
         return Image.fromarray(values)
-    if is_cut_to_bytes and np.ptp(np.asarray(picture.convert("RGB")), axis=(0, 1)).max() < 16:
-        raise ValueError("its 16-bit colours are too faint for 8 bits: give them in an .npz")
     if picture.has_transparency_data:
         return _on_background(picture.convert("RGBA"))
     return (
@@ -62,6 +79,14 @@ def open_picture(path: Path) -> Image.Image:
         if picture.mode in ("L", "RGB")
         else picture.convert("L" if picture.mode == "1" else "RGB")
     )
+
+
+def _from_pixels(pixels: np.ndarray) -> Image.Image:
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (1,), (3,), (4,)) or not pixels.size:
+        raise ValueError(f"a picture is (height, width[, channels]), not of shape {pixels.shape}")
+    if pixels.dtype == np.uint8 and pixels.shape[2:] != (1,):
+        return Image.fromarray(pixels)
+    return Image.fromarray(np.atleast_3d(pixels)[..., :3].mean(axis=2, dtype=np.float32))
 
 
 def _refuse_a_stack(picture: Image.Image) -> None:
@@ -108,18 +133,20 @@ def resized(picture: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def read_files(
-    files: list[Path], prepare: Prepare | None, unread: list[str]
+    files: list[Path], prepare: Prepare | Find | None, contents: Contents
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pixels, and which files gave them. Each of the others is added to `unread`."""
-    prepare = prepare or _at_commonest_size(files)
+    """The pixels, and which files gave them. Each of the others is added to `contents.unread`."""
+    prepare = prepare or at_commonest_size(files)
     images, is_read = [], np.ones(len(files), bool)
     progress = tqdm(files, "reading", unit="image", leave=False, disable=None, delay=1)
     for index, path in enumerate(progress):
         try:
-            images.append(prepare(open_picture(path)))
+            if isinstance(pixels := prepare(open_picture(path)), Found):
+                contents.found[str(path)], pixels = pixels, pixels.pixels
+            images.append(pixels)
         except ValueError as error:
             is_read[index] = False
-            unread.append(f"{path}: {error}")
+            contents.unread.append(f"{path}: {error}")
         if len(images) == 1:
             check_memory(2.0 * len(files) * images[0].nbytes, f"reading {len(files):,} images")
     if len({image.ndim for image in images}) > 1:
@@ -127,7 +154,7 @@ def read_files(
     return np.stack(images) if images else np.empty((0, 0)), is_read
 
 
-def _at_commonest_size(files: list[Path]) -> Prepare:
+def at_commonest_size(files: list[Path]) -> Prepare:
     """In colour only for a picture that has any."""
     sizes = Counter[tuple[int, int]]()
     for path in files[:: max(1, len(files) // 200)]:

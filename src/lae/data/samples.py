@@ -4,7 +4,8 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,20 @@ from lae.support.images import Shape
 if TYPE_CHECKING:
     from PIL import Image
 
+
+class Found(NamedTuple):
+    """A picture's one character."""
+
+    pixels: np.ndarray
+    fault: str = ""  # why it may be none
+    stray: float = 0.0  # the share of the picture's ink that was left out
+    was_on_paper: bool = True  # False if the picture was prepared already
+
+
 Prepare = Callable[["Image.Image"], np.ndarray]
+Find = Callable[["Image.Image"], Found]
+# From the files, their labels and the plain way, to another way or None.
+Choose = Callable[[list[Path], np.ndarray, Any], Find | None]
 # A table's columns: None for one of numbers, its categories, or none if it was passed over.
 Columns = dict[str, list[str] | None]
 
@@ -37,7 +51,8 @@ class Wanted:
     columns: Columns | None = None
     label: str | None = None  # the name or number of the labels' column
     usual_label: str | None = None  # its name in training, which another file need not have
-    prepare: Prepare | None = None  # turns a picture into pixels
+    prepare: Prepare | Find | None = None  # turns a picture into pixels
+    choose: Choose | None = None
 
 
 class Samples(NamedTuple):
@@ -66,6 +81,7 @@ class Contents:
     parts: dict[str, Samples] = field(default_factory=dict)  # a lone part is called "train"
     notes: list[str] = field(default_factory=list)  # what was passed over or changed, and why
     unread: list[str] = field(default_factory=list)  # pictures that failed, each with its reason
+    found: dict[str, Found] = field(default_factory=dict)  # by file, if they were sought
     lost_classes: dict[str, str] = field(default_factory=dict)  # why no picture could be read
     is_table: bool = False
     are_pixels: bool = False  # the reader knows that its flat rows are
@@ -82,6 +98,13 @@ class Contents:
 
     def account(self) -> list[str]:
         return [*self.notes, *(f"could not read {each}" for each in self.unread)]
+
+    def faults(self) -> list[str]:
+        """Of the pictures that are used although they seem to hold no one character."""
+        files: dict[str, list[str]] = {}
+        for file, found in self.found.items():
+            files.setdefault(found.fault, []).append(file)
+        return [f"took {some(names, 3)}, though {fault}" for fault, names in files.items() if fault]
 
     def check_classes(self) -> None:
         """A model must not be trained without one."""

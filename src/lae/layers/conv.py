@@ -195,9 +195,7 @@ class ConvAutoencoderLayer(Layer):
         (some, T), seed = trial, int(rng.integers(2**31))
 
         def features(tried: Preparation) -> Scaled:
-            sizes = min(3, *tried.canvas), 2
-            probe = ConvAutoencoderLayer(filter_size=sizes, random_state=seed, **_PROBE)
-            probe.set_params(**tried._asdict()).learn(replace(some, classes=None))
+            (probe := probe_layer(tried, seed)).learn(replace(some, classes=None))
             return in_tiles(probe.program_, some.X)
 
         return preparation.best(choices, features, T)
@@ -265,6 +263,12 @@ class ConvAutoencoderLayer(Layer):
     def output_shape_(self) -> Shape | None:
         last = self._steps_of(Pool)[-1]
         return None if self.positions_ is None else (last.grid, last.grid, last.scales.size)
+
+
+def probe_layer(tried: Preparation, seed: int) -> ConvAutoencoderLayer:
+    """A small one, to compare preparations with."""
+    sizes = min(3, *tried.canvas), 2
+    return ConvAutoencoderLayer(filter_size=sizes, random_state=seed, **_PROBE, **tried._asdict())
 
 
 def _some(examples: Examples, size: Shape, rng: np.random.Generator) -> Scaled:

@@ -80,7 +80,7 @@ def best(
         for value in values[1:]
     }:
         untried = [each for each in (here, *changes) if each not in known]
-        losses = parallel_map(lambda each: _left_out_losses(features(each), T), untried)
+        losses = parallel_map(lambda each: left_out_losses(features(each), T), untried)
         known.update(zip(untried, losses, strict=True))
         # Among very many classes, even a good model explains little.
         loss = known[here].mean()
@@ -99,7 +99,7 @@ def best(
     return here
 
 
-def _left_out_losses(H: Scaled, T: np.ndarray) -> np.ndarray:
+def left_out_losses(H: Scaled, T: np.ndarray) -> np.ndarray:
     """Each row's squared error under a linear readout that was fitted without it."""
     stream = RowStream()
     stream.add(rows := Rows(H, T))

@@ -21,6 +21,6 @@ def showing_progress(wanted: bool) -> Iterator[None]:
         _wanted.reset(token)
 
 
-def shown(items: Iterable[Item], doing: str) -> Iterable[Item]:
+def shown(items: Iterable[Item], doing: str, total: int | None = None) -> Iterable[Item]:
     """With a bar, if one is wanted and there is a terminal."""
-    return tqdm(items, doing, leave=False, disable=None) if _wanted.get() else items
+    return tqdm(items, doing, total, leave=False, disable=None) if _wanted.get() else items

@@ -1,0 +1,62 @@
+"""`lae read`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+
+import lae
+from lae.cli import annotation, outputs
+from lae.data import folders, pictures
+from lae.data.samples import Contents
+from lae.paper.digit_reader import digit_reader
+from lae.study.table_text import as_csv
+
+_COLUMNS = ["file", "line", "text", "probability"]
+
+
+def run(arguments: Namespace) -> int:
+    files = [file for source in arguments.pictures for file in _files(Path(source))]
+    copies = annotation.paths(files, arguments.annotate)
+    reader = lae.load(arguments.model) if arguments.model else None
+    if arguments.model and not isinstance(reader, lae.Reader):
+        raise ValueError(f"{arguments.model} is not a reader: make one with `lae train --reader`")
+    status = 0
+    sys.stdout.write(as_csv(pd.DataFrame(columns=_COLUMNS)))
+    for file, copy in zip(files, copies, strict=True):
+        try:
+            picture = pictures.open_picture(file, in_full=True)
+        except ValueError as error:
+            outputs.tell(f"could not read {file}: {error}")
+            status = 1
+            continue
+        reader = reader or digit_reader()
+        try:
+            lines, reason = reader.read(picture), "it holds no line of characters"
+        except ValueError as error:
+            lines, reason = [], str(error)
+        rows: list[tuple[object, ...]] = [
+            (str(file), number, line.text, round(line.probability, 4))
+            for number, line in enumerate(lines, start=1)
+        ]
+        if not rows:
+            outputs.tell(f"{file}: {reason}")
+            rows, status = [(str(file), None, "", None)], 1
+        print(as_csv(pd.DataFrame(rows, columns=_COLUMNS)).partition("\n")[2], end="", flush=True)
+        if copy:
+            annotation.write(picture, lines, copy)
+    return status
+
+
+def _files(source: Path) -> list[Path]:
+    if not source.exists():
+        raise FileNotFoundError(f"{source} is neither a file nor a folder")
+    if not source.is_dir():
+        return [source]
+    found = folders.picture_files(source, contents := Contents())
+    for line in contents.account():
+        outputs.tell(line)
+    if not (found := [file for file in found if not outputs.is_annotated(file)]):
+        raise ValueError(f"{source} holds no images")
+    return found

@@ -1,0 +1,1 @@
+"""Pictures of handwriting: from paper to ink, and from ink to characters and lines."""

@@ -1,0 +1,72 @@
+"""Choose how a folder's pictures are prepared: as characters in ink, or only resized."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from lae.data.pictures import open_picture
+from lae.data.samples import Prepare
+from lae.layers.conv import probe_layer
+from lae.layers.preparation import Preparation, left_out_losses
+from lae.paper.canvas import BOX, SHAPE
+from lae.paper.character import Finder, as_a_canvas
+from lae.steps.scaled import Scaled
+from lae.support.labels import places_in_class
+from lae.support.looks import ink_box
+
+_TRIAL_FILES = 200, 800  # or ten a class, between these
+_FIRST_LOOK = 20
+_LOST_CLASS = 0.25  # a rise in a class's loss that means it can no longer be told from another
+
+
+def finder_for(
+    files: list[Path], labels: np.ndarray, plain: Prepare, is_free: bool
+) -> Finder | None:
+    """None if `plain` serves better. Unless the size `is_free`, only ready canvases get one."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    order = np.random.default_rng(0).permutation(len(files))
+    order = order[np.argsort(places_in_class(classes[order]), kind="stable")]
+    finder, tried, canvases, found, kept = Finder(SHAPE, BOX), [], [], [], []
+    for index in order[: np.clip(10 * classes.max(), *_TRIAL_FILES)]:
+        with suppress(ValueError):  # it is named when it is read
+            tried.append(pixels := plain(picture := open_picture(files[index])))
+            kept.append(index)
+            canvases.append(picture if picture.size[::-1] == pixels.shape else None)
+            found += [finder.find(picture)] * is_free
+        if len(found) == _FIRST_LOOK and np.mean([bool(each.fault) for each in found]) > 0.6:
+            is_free = False
+    if not tried:
+        return None
+    if all(canvases) and (box := _usual_box(np.stack(tried), classes[kept])):
+        ready = [as_a_canvas(picture, tried[0].shape, box) for picture in canvases if picture]
+        if np.mean([each is not None for each in ready]) > 0.9:
+            return Finder(tried[0].shape, box)
+    if not is_free or classes.max() == 0:
+        return None
+    if any(each.ndim == 3 for each in tried):
+        tried = [each if each.ndim == 3 else np.dstack([each] * 3) for each in tried]
+    as_ink = _losses(np.stack([each.pixels for each in found]), classes[kept], is_ink=True)
+    gains = _losses(np.stack(tried), classes[kept], is_ink=False) - as_ink
+    by_class = [gains[classes[kept] == k] for k in np.unique(classes[kept])]
+    if any(len(each) > 3 and each.mean() < -_LOST_CLASS - 2 * _error(each) for each in by_class):
+        return None
+    # Large, clean characters get the benefit of the doubt, and other pictures do not.
+    is_paper = np.mean([not each.fault and each.stray < 0.1 for each in found]) > 0.8
+    is_paper &= max(tried[0].shape[:2]) > 2 * max(SHAPE)
+    return finder if gains.mean() > (-2 if is_paper else 2) * _error(gains) else None
+
+
+def _usual_box(images: np.ndarray, classes: np.ndarray) -> int | None:
+    """Of all the images or, if some classes are small marks or blank, of the largest others."""
+    boxes = (ink_box(images[classes == k]) or 0 for k in np.unique(classes))
+    return ink_box(images) or max(boxes) or None
+
+
+def _losses(X: np.ndarray, classes: np.ndarray, is_ink: bool) -> np.ndarray:
+    features = probe_layer(Preparation(is_ink, False, SHAPE), 0).fit_transform(X)
+    return left_out_losses(Scaled(features), np.equal.outer(classes, np.unique(classes)).view("b"))
+
+
+def _error(values: np.ndarray) -> float:
+    return values.std() / len(values) ** 0.5

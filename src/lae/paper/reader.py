@@ -1,0 +1,183 @@
+"""Read the lines of characters in a picture."""
+
+from math import exp
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.special import log_softmax
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from lae.data import pictures
+from lae.estimators.image import make_model
+from lae.paper.canvas import BOX, SHAPE
+from lae.paper.character import find_character
+from lae.paper.decoding import best_path
+from lae.paper.ink import find_ink
+from lae.paper.lines import MOST_MARKS, lines_of
+from lae.paper.made_up import MARK, Writer
+from lae.paper.marks import EDGE, Marks
+from lae.paper.pieces import Pieces
+from lae.storage.state import Stored
+from lae.support.checks import check_count
+from lae.support.images import stretched
+from lae.support.looks import ink_box
+from lae.support.parallel import slices, thread_count
+from lae.support.progress import showing_progress, shown
+from lae.support.seeds import generator
+from lae.support.snapshots import all_or_nothing
+
+Box = tuple[int, int, int, int]
+_PIXELS = 2_000_000
+_USUAL_AREA = 300  # of a character, once its line is scaled
+_CUT = 0.3  # what cutting a mark costs, in log odds
+_SHARED_DOUBT = 0.8  # one hand's doubts are not independent, so their product is too small
+_EXPLAINED = 0.5  # with less of a picture's ink read, its lines are trusted less
+_ROWS_A_TASK = 100
+_GAP = 3  # heights, and times the line's usual gap: a wider one parts two numbers
+
+
+class Character(NamedTuple):
+    text: str
+    probability: float
+    box: Box  # (left, top, right, bottom) in the upright picture's pixels
+
+
+class Line(NamedTuple):
+    text: str
+    probability: float  # that the whole line is right
+    characters: tuple[Character, ...]
+
+
+class Reader(Stored):
+    """Reads lines of the characters that it is trained on. `lae.read` has one for digits.
+
+    It writes made-up rows with the training images, cuts them as it would a picture, and fits
+    `conv-kelm` to tell the characters from wrong cuts and from marks.
+
+    Parameters
+    ----------
+    n_rows : int
+        The number of made-up rows, of about five characters each.
+    n_hidden : int
+        The number of their candidates that the kernel keeps.
+    random_state : int, RandomState, Generator or None
+    verbose : bool
+        Show progress on a terminal.
+
+    Attributes
+    ----------
+    characters_ : list of str
+    network_ : ImageClassifier
+    """
+
+    def __init__(
+        self,
+        n_rows: int = 4000,
+        *,
+        n_hidden: int = 16_000,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_rows = n_rows
+        self.n_hidden = n_hidden
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any) -> Self:
+        """X holds a picture of one character for each label: like MNIST's, or on paper."""
+        check_count("n_rows", self.n_rows)
+        check_count("n_hidden", self.n_hidden)
+        check_classification_targets(y := np.asarray(y))
+        if len(X) != len(y):
+            raise ValueError(f"X holds {len(X)} images, but y holds {len(y)} labels")
+        if len(np.unique(y)) < 2:
+            raise ValueError("a reader needs two characters or more")
+        glyphs, (labels, classes) = _as_glyphs(X), np.unique(y, return_inverse=True)
+        by_class = [glyphs[classes == index] for index in range(len(labels))]
+        self.characters_, rng = labels.astype(str).tolist(), generator(self.random_state)
+        writers = [
+            delayed(Writer(_some(by_class, rng), self.characters_, rng.spawn(1)[0]).examples)(
+                rows.stop - rows.start
+            )
+            for rows in slices(self.n_rows, _ROWS_A_TASK)
+        ]
+        with showing_progress(self.verbose):
+            # In processes, since small images leave threads waiting for the interpreter.
+            made = Parallel(thread_count() if len(writers) > 4 else 1, return_as="generator")(
+                writers
+            )
+            canvases, targets = zip(*shown(made, "making up rows", len(writers)), strict=True)
+        network = make_model(
+            "conv-kelm", n_hidden=self.n_hidden, stretch=True, deskew=True, canvas=SHAPE
+        )
+        network.set_params(random_state=int(rng.integers(2**31)), verbose=self.verbose)
+        network.fit(np.concatenate([glyphs, *canvases]), np.concatenate([classes, *targets]))
+        self.network_ = network._frozen()
+        return self
+
+    def read(self, picture: Any) -> list[Line]:
+        """The lines in a file, a Pillow image or an array of pixels, from the top down."""
+        check_is_fitted(self)
+        picture = pictures.as_picture(picture)
+        ink = find_ink(picture, _PIXELS)
+        marks, lines, explained = Marks.of(ink > EDGE), [], 0.0
+        if np.count_nonzero(marks.height > 4) > MOST_MARKS:
+            raise ValueError(f"it holds over {MOST_MARKS:,} marks: crop it to the writing")
+        for chosen in lines_of(marks):
+            cut_out, (top, left) = marks.cut_out(ink, chosen)
+            pieces = Pieces(cut_out, marks.character_height(chosen))
+            if len(pieces.starts):
+                boxes = pieces.boxes * np.tile(np.divide(cut_out.shape, pieces.ink.shape)[::-1], 2)
+                boxes = (boxes + np.tile([left, top], 2)) * (picture.width / ink.shape[1])
+                line, share = self._line(
+                    pieces, np.rint(boxes).clip(0, picture.size * 2).astype(int)
+                )
+                lines += [line] * bool(line.characters)
+                explained += share * marks.area[chosen].sum() / marks.area.sum()
+        # Among much that is no writing, something always looks like a character.
+        trust = min(1.0, float(explained) / _EXPLAINED)
+        return [line._replace(probability=trust * line.probability) for line in lines]
+
+    def _line(self, pieces: Pieces, boxes: np.ndarray) -> tuple[Line, float]:
+        """With the share of its ink that the reading explains."""
+        network, n_characters = self.network_, len(self.characters_)
+        logits = network.decision_function(pieces.canvases()) / network.temperature_
+        logs = np.full((len(logits), n_characters + 2), -np.inf)
+        logs[:, network.classes_] = log_softmax(logits, axis=1)  # MARK counts from the end
+        best, classes = logs[:, : MARK + 1].max(axis=1), logs[:, : MARK + 1].argmax(axis=1)
+        # By their ink, so that a path gains nothing from taking fewer candidates.
+        shares = pieces.totals(pieces.marks.area) / _USUAL_AREA
+        path = best_path(pieces.starts, pieces.stops, shares * best - _CUT * pieces.are_cut)
+        is_read = classes[path] < n_characters
+        characters = [
+            Character(self.characters_[classes[k]], exp(best[k]), (*boxes[k].tolist(),))
+            for k in np.compress(is_read, path)
+        ]
+        probability = exp(_SHARED_DOUBT * best[path] @ np.where(is_read, 1, shares[path]))
+        explained = np.average(np.exp(best[path]) * is_read, weights=shares[path])
+        return Line(_text(characters), probability, (*characters,)), explained
+
+
+def _text(characters: list[Character]) -> str:
+    if len(characters) < 2:
+        return "".join(each.text for each in characters)
+    left, top, right, bottom = np.array([each.box for each in characters]).T
+    gaps = left[1:] - right[:-1]
+    usual = np.quantile(gaps, 0.4) if len(gaps) > 1 else 0
+    spaces = np.where(gaps > _GAP * max(np.median(bottom - top), usual), " ", "")
+    return "".join(space + each.text for space, each in zip(["", *spaces], characters, strict=True))
+
+
+def _as_glyphs(X: Any) -> np.ndarray:
+    if getattr(X, "shape", ())[1:] == SHAPE and ink_box(X[:: 1 + len(X) // 64]) == BOX:
+        return stretched(X.reshape(len(X), -1)).round().astype(np.uint8).reshape(X.shape)
+    return np.array([find_character(image).pixels for image in X])
+
+
+def _some(by_class: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    """Enough of each class for one task."""
+    count = 1 + 20 * _ROWS_A_TASK // len(by_class)
+    return [images[rng.permutation(len(images))[:count]] for images in by_class]

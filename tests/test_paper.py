@@ -1,0 +1,145 @@
+"""From pictures to ink and characters, on drawn digits."""
+
+import numpy as np
+import pytest
+from helpers import glyph, like_mnist
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageOps
+
+from lae.data.pictures import open_picture
+from lae.paper import character
+from lae.paper.decoding import best_path
+from lae.paper.ink import find_ink
+from lae.paper.lines import lines_of
+from lae.paper.marks import EDGE, Marks, stroke_width
+from lae.paper.pieces import Pieces
+
+find = character.find_character
+
+
+def on_paper(digit, width=0):
+    page = Image.new("L", (260, 240), 225)
+    page.paste(60, (60, 50), glyph(digit, 7, width))
+    return page
+
+
+def with_lines(page, *lines, tone=30, width=2):
+    layer = Image.new("L", page.size, 255)
+    for line in lines:
+        ImageDraw.Draw(layer).line(line, tone, width)
+    return Image.fromarray(np.minimum(page, layer))
+
+
+def shadowed(page):
+    y, x = np.indices(page.size[::-1])
+    return Image.fromarray((page * np.where(x + y / 2 > 190, 0.5, 1)).astype(np.uint8))
+
+
+CLUTTER = {
+    "rules": lambda page: with_lines(page, *[(0, y, 260, y + 9) for y in range(20, 240, 45)]),
+    "squares": lambda page: with_lines(
+        page,
+        *[each for k in range(9, 260, 37) for each in ((0, k, 260, k), (k, 0, k, 240))],
+        tone=130,
+    ),
+    "a box": lambda page: with_lines(page, (70, 55, 190, 55, 190, 185, 70, 185, 70, 55), tone=0),
+    "an underline": lambda page: with_lines(page, (30, 175, 230, 172)),
+    "a desk's edge": lambda page: with_lines(page, (4, 0, 4, 240), width=24),
+    "a desk": lambda page: ImageOps.expand(page, 90, 50).rotate(4, Image.BICUBIC, fillcolor=50),
+    "a shadow": shadowed,
+    "chalk": ImageOps.invert,
+    "a tight crop": lambda page: page.crop(page.point(lambda tone: 255 * (tone < 200)).getbbox()),
+    "a large photo": lambda page: page.resize((2600, 2400)),
+    "a dot": lambda page: with_lines(page, (185, 155, 191, 155), width=7),
+}
+
+
+@pytest.mark.parametrize("name", CLUTTER)
+@pytest.mark.parametrize("width", [0, 4])
+def test_clutter_leaves_the_character_as_on_clean_paper(name, width):
+    clean = np.array([like_mnist(on_paper(digit, width)).ravel() for digit in range(10)])
+    for digit in 0, 1, 4, 7:
+        found = find(CLUTTER[name](on_paper(digit, width)))
+        likeness = np.corrcoef(found.pixels.ravel(), clean)[0, 1:]
+        assert not found.fault and likeness.argmax() == digit and likeness[digit] > 0.85
+
+
+@pytest.mark.parametrize("name", ["rules", "squares", "a box", "a shadow"])
+def test_paper_without_writing_holds_no_character(name):
+    assert find(CLUTTER[name](Image.new("L", (260, 240), 225))).fault == character.NOTHING
+
+
+def test_a_number_and_a_texture_are_no_one_character(rng):
+    page = on_paper(4)
+    page.paste(60, (125, 50), glyph(1))
+    assert find(page).fault == character.SEVERAL
+    gravel = Image.fromarray(rng.integers(256, size=(60, 60), dtype=np.uint8)).resize((300, 300))
+    assert find(gravel).fault
+
+
+def test_a_ready_canvas_keeps_its_size_and_place():
+    canvas = np.zeros((28, 28), np.uint8)
+    canvas[3:6, 20:23] = 200
+    for pixels in canvas, 255 - canvas:
+        assert np.array_equal(like_mnist(Image.fromarray(pixels)), canvas)
+
+
+def test_a_phones_heic_is_read_upright(tmp_path):
+    (exif := Image.Exif())[0x0112] = 6
+    on_paper(7).convert("RGB").rotate(90, expand=True).save(
+        tmp_path / "a.HEIC", exif=exif.tobytes()
+    )
+    assert (
+        np.abs(open_picture(tmp_path / "a.HEIC").convert("L") - np.array(on_paper(7), int)).mean()
+        < 2
+    )
+
+
+@given(st.integers(1, 130), st.integers(1, 130), st.sampled_from([1, 3, 20]), st.integers(0, 99))
+def test_any_picture_gives_a_canvas_and_candidates_that_cover_its_pieces(
+    height, width, grain, seed
+):
+    cells = np.random.default_rng(seed).integers(
+        256, size=(height // grain + 1, width // grain + 1)
+    )
+    picture = Image.fromarray(cells.astype(np.uint8)).resize((width, height))
+    assert like_mnist(picture).shape == (28, 28)
+    marks = Marks.of((ink := find_ink(picture, 10**6)) > EDGE)
+    for line in lines_of(marks):
+        pieces = Pieces(marks.cut_out(ink, line)[0], marks.character_height(line))
+        assert len(pieces.canvases()) == len(pieces.are_cut) == len(pieces.starts)
+        assert set(pieces.starts[pieces.stops == pieces.starts + 1]) == set(
+            range(len(pieces.marks.area))
+        )
+
+
+@pytest.mark.parametrize("angle", [-6, 0, 6])
+def test_tilted_lines_are_followed_across_a_gap(angle):
+    page = Image.new("L", (1300, 600))
+    for y in 100, 215, 330:
+        for x in 50, 130, 210, 290, 900, 980:
+            page.paste(255, (x, y), glyph(8))
+    marks = Marks.of(np.asarray(page.rotate(angle)) > 127)
+    lines = lines_of(marks)
+    assert [len(line) for line in lines] == [6, 6, 6]
+    assert (np.diff([marks.top[line].mean() for line in lines]) > 100).all()
+
+
+def test_the_width_of_a_ring():
+    radius = np.hypot(*np.indices((200, 200)) - 100)
+    assert stroke_width((radius > 60) & (radius < 68)) == pytest.approx(8, rel=0.05)
+
+
+@given(st.integers(1, 6), st.integers(0, 99))
+def test_the_best_path_is_the_best_of_all(n_pieces, seed):
+    starts, stops = np.triu_indices(n_pieces + 1, 1)
+    scores = np.random.default_rng(seed).normal(size=len(starts))
+
+    def best_from(piece):
+        onward = np.flatnonzero(starts == piece)
+        return max((scores[k] + best_from(stops[k]) for k in onward), default=0)
+
+    path = best_path(starts, stops, scores)
+    assert scores[path].sum() == pytest.approx(best_from(0))
+    assert [0, *stops[path]] == [*starts[path], n_pieces]
