@@ -24,7 +24,7 @@ def photo(
     images: np.ndarray, paper: str, rng: np.random.Generator, side: int = 120, margin: float = 0.6
 ) -> Image.Image:
     """`images` is (lines, digits, 28, 28). `side` is that of a digit's cell, in pixels."""
-    n_lines, n_digits = images.shape[:2]
+    (n_lines, n_digits), side = images.shape[:2], int(side)
     pitch, edge = round(1.5 * side), round(margin * side)
     step = round(
         side * (1.15 if paper == "boxes" else 1 if paper == "comb" else rng.uniform(0.7, 1))

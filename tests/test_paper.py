@@ -36,7 +36,22 @@ def shadowed(page):
     return Image.fromarray((page * np.where(x + y / 2 > 190, 0.5, 1)).astype(np.uint8))
 
 
+def on_wood(page):
+    grain = np.random.default_rng(0).normal(110, 25, (90, 8)).astype(np.uint8)
+    (desk := Image.fromarray(grain).resize((420, 380), Image.BICUBIC)).paste(page, (70, 80))
+    return desk
+
+
+def with_circle(page, *circle):
+    ImageDraw.Draw(page).circle(*circle)
+    return page
+
+
 CLUTTER = {
+    "a desk of wood": on_wood,
+    "a punched hole": lambda page: with_circle(page, (35, 120), 25, 40),
+    "a ring around it": lambda page: with_circle(page, (130, 120), 80, None, 60, 5),
+    "a wide view": lambda page: ImageOps.expand(page, 1200, 225),
     "rules": lambda page: with_lines(page, *[(0, y, 260, y + 9) for y in range(20, 240, 45)]),
     "squares": lambda page: with_lines(
         page,
@@ -124,6 +139,16 @@ def test_tilted_lines_are_followed_across_a_gap(angle):
     lines = lines_of(marks)
     assert [len(line) for line in lines] == [6, 6, 6]
     assert (np.diff([marks.top[line].mean() for line in lines]) > 100).all()
+
+
+def test_small_and_faint_lines_are_found_under_a_heading():
+    page = Image.new("L", (900, 800), 230)
+    for x in 50, 300, 550:
+        page.paste(20, (x, 0), glyph(8, 0, 0).resize((420, 420)))
+        page.paste(20, (x, 400), glyph(8))
+    for x in 50, 300, 550, 700:
+        page.paste(160, (x, 600), glyph(8).resize((200, 200)))
+    assert [len(line) for line in lines_of(Marks.of(find_ink(page, 10**6) > EDGE))] == [3, 3, 4]
 
 
 def test_the_width_of_a_ring():

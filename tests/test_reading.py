@@ -43,6 +43,7 @@ def test_lines_are_read_with_each_characters_box(reader):
     picture = page("0123", "45.67", "8       9")
     lines = lae.read(picture.resize((4 * picture.width, 4 * picture.height)), reader)
     assert [line.text for line in lines] == ["0123", "4567", "8 9"]
+    assert lines[1].with_marks == "45·67"
     assert min(line.probability for line in lines) > 0.5
     expected = 4 * np.add(glyph(2, 0, 1).getbbox(), [170, 30, 170, 30])
     assert lines[0].characters[2].box == pytest.approx(tuple(expected), abs=16)
@@ -88,7 +89,7 @@ def test_the_default_reader_is_built_once_and_again_if_damaged(glyphs, tmp_path,
     built = []
     monkeypatch.setenv("LAE_CACHE_DIR", str(tmp_path / "new"))
     monkeypatch.setattr(digit_reader, "load_dataset", lambda name: built.append(name) or glyphs)
-    monkeypatch.setattr(digit_reader, "Reader", partial(lae.Reader, 30, n_hidden=500))
+    monkeypatch.setattr("lae.paper.reader.slices", lambda *_: [slice(0, 30)])  # fewer rows
 
     def read_afresh():
         digit_reader._cached.cache_clear()

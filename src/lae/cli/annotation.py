@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from lae.cli import outputs
-from lae.data.pictures import in_grey_bytes
+from lae.data.pictures import ANNOTATED, in_grey_bytes
 from lae.paper.reader import Line
 from lae.support.atomic import atomic_path
 
@@ -23,12 +23,14 @@ def paths(files: list[Path], target: str | None) -> list[Path] | list[None]:
         return [None] * len(files)
     if Path(target).suffix.lower() in _SUFFIXES:
         copies = [Path(target)] * len(files)
+    elif Path(target).suffix and not Path(target).is_dir():
+        raise ValueError(f"--annotate takes a .jpg, a .png or a folder, not {target}")
     else:
-        copies = [Path(target or file.parent, f"{file.stem}.read.jpg") for file in files]
+        copies = [Path(target or file.parent, file.stem + ANNOTATED) for file in files]
     if len(set(copies)) < len(set(files)):
         raise ValueError("--annotate would give two pictures one name: read them one at a time")
     if target and copies[0] != Path(target):
-        Path(target).mkdir(exist_ok=True)
+        Path(target).mkdir(parents=True, exist_ok=True)
     for copy, file in zip(copies, files, strict=True):
         outputs.check(str(copy), "an annotated picture", [str(file)])
     return copies

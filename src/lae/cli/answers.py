@@ -10,7 +10,7 @@ from lae.data.samples import Contents, Samples
 
 # A model that has seen no paper is too sure of it. See docs/handwriting.md.
 _SOFTER = 1.5
-_STRAY = 0.5
+_DOUBT = 0.5
 
 
 def answers(model: Any, part: Samples, contents: Contents) -> tuple[np.ndarray, np.ndarray]:
@@ -22,6 +22,6 @@ def answers(model: Any, part: Samples, contents: Contents) -> tuple[np.ndarray, 
             reasons[row] = "" if found.fault in noted.get("usual_faults", ()) else found.fault
             if found.was_on_paper and not noted.get("on_paper"):
                 softer = softmax(np.log(probabilities[row].clip(1e-300)) / _SOFTER)
-                doubt = _STRAY * found.stray
+                doubt = _DOUBT * found.doubt
                 probabilities[row] = (1 - doubt) * softer + doubt / len(softer)
     return probabilities, reasons

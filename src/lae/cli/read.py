@@ -18,6 +18,8 @@ _COLUMNS = ["file", "line", "text", "probability"]
 
 def run(arguments: Namespace) -> int:
     files = [file for source in arguments.pictures for file in _files(Path(source))]
+    if not files:
+        raise ValueError("there is no picture to read")
     copies = annotation.paths(files, arguments.annotate)
     reader = lae.load(arguments.model) if arguments.model else None
     if arguments.model and not isinstance(reader, lae.Reader):
@@ -40,6 +42,11 @@ def run(arguments: Namespace) -> int:
             (str(file), number, line.text, round(line.probability, 4))
             for number, line in enumerate(lines, start=1)
         ]
+        for number, line in enumerate(lines, start=1):
+            if "·" in line.with_marks.rstrip("·"):
+                outputs.tell(
+                    f"{file}, line {number}: left out a point or dash, at {line.with_marks}"
+                )
         if not rows:
             outputs.tell(f"{file}: {reason}")
             rows, status = [(str(file), None, "", None)], 1
@@ -53,10 +60,12 @@ def _files(source: Path) -> list[Path]:
     if not source.exists():
         raise FileNotFoundError(f"{source} is neither a file nor a folder")
     if not source.is_dir():
-        return [source]
+        if is_copy := outputs.is_annotated(source):
+            outputs.tell(f"passed over {source}, which `lae read` annotated")
+        return [] if is_copy else [source]
     found = folders.picture_files(source, contents := Contents())
     for line in contents.account():
         outputs.tell(line)
-    if not (found := [file for file in found if not outputs.is_annotated(file)]):
+    if not found:
         raise ValueError(f"{source} holds no images")
     return found

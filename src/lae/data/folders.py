@@ -74,6 +74,9 @@ def picture_files(folder: Path, contents: Contents) -> list[Path]:
         # Each is walked on its own, since a class may be a link to a folder beside it.
         for file in files_under(entry) if entry.is_dir() else [entry]:
             (found if pictures.is_picture(file) else others).append(file)
+    if copies := {file for file in found if file.name.endswith(pictures.ANNOTATED)}:
+        contents.note(f"passed over {counted(len(copies), 'picture')} that `lae read` annotated")
+        found = [file for file in found if file not in copies]
     if others:
         names = some(file.relative_to(folder) for file in others)
         contents.note(f"passed over {counted(len(others), 'file')}, as not images: {names}")

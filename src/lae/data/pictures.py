@@ -15,6 +15,7 @@ from tqdm import tqdm
 from lae.data.samples import Contents, Find, Found, Prepare
 from lae.support.checks import check_memory
 
+ANNOTATED = ".read.jpg"  # ends the name of a copy that `lae read` has drawn on
 MAX_SIDE = 128  # larger pictures in a folder are shrunk to this, unless a shape is given
 # Pillow only identifies these, or runs another program on them.
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}

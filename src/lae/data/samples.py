@@ -20,7 +20,7 @@ class Found(NamedTuple):
 
     pixels: np.ndarray
     fault: str = ""  # why it may be none
-    stray: float = 0.0  # the share of the picture's ink that was left out
+    doubt: float = 0.0  # the share of the ink that was left out, or more if two may touch
     was_on_paper: bool = True  # False if the picture was prepared already
 
 

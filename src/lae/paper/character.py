@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from lae.data.pictures import as_picture, in_grey_bytes
 from lae.data.samples import Found
@@ -16,7 +17,7 @@ TANGLE = "it holds a texture or a scene, and no character"
 _LONGEST = 9  # a character's strokes, in times its size
 _MOST_PARTS = 7
 _PIXELS = 250_000
-_SHORTEST = 8  # pixels
+_SHORTEST, _LEGIBLE = 8, 24  # pixels; a smaller character is sought again, in a closer look
 
 
 def find_character(picture: Any) -> Found:
@@ -44,19 +45,26 @@ class Finder:
 def _on_paper(picture: Image.Image, shape: tuple[int, ...], box: int) -> Found:
     ink = find_ink(picture, _PIXELS)
     marks = Marks.of(ink > EDGE)
-    if not len(marks.area) or max(marks.height.max(), marks.width.max()) < _SHORTEST:
+    zoom = picture.width / ink.shape[1]
+    shortest = min(_SHORTEST / min(zoom, 2), max(ink.shape) / 2)
+    if np.maximum(marks.height, marks.width).max(initial=0) < shortest:
         return Found(np.zeros(shape[:2], np.uint8), NOTHING)
     own, others = _marks_of_one(marks)
     chosen = own | others
     height = marks.bottom[chosen].max() - marks.top[chosen].min()
     width = marks.right[chosen].max() - marks.left[chosen].min()
     cut_out, size = marks.cut_out(ink, chosen)[0], max(height, width)
+    if size < _LEGIBLE and zoom > 2 and not others.any():
+        middle = np.array([marks.left[own].min() + width / 2, marks.top[own].min() + height / 2])
+        corners = zoom * np.r_[middle - 2 * _LEGIBLE, middle + 2 * _LEGIBLE]
+        return _on_paper(picture.crop((*corners.clip(0, picture.size * 2).round(),)), shape, box)
     fault = SEVERAL if others.any() or width > 2.5 * height else ""
     length = marks.area[own].sum() / stroke_width(cut_out > EDGE)
     if not fault and (length > _LONGEST * size or own.sum() > _MOST_PARTS):
         fault = TANGLE
     pixels = on_canvas(cut_out, max(height, (height * width) ** 0.5), shape, box)
-    return Found(pixels, fault, float(1 - marks.area[chosen].sum() / marks.area.sum()))
+    stray, too_wide = 1 - marks.area[chosen].sum() / marks.area.sum(), 2 * (width / height - 1.15)
+    return Found(pixels, fault, float(np.clip(too_wide, stray, 1)))
 
 
 def as_a_canvas(picture: Image.Image, shape: tuple[int, ...], box: int) -> np.ndarray | None:
@@ -80,7 +88,9 @@ def _marks_of_one(marks: Marks) -> tuple[np.ndarray, np.ndarray]:
         (marks.top + marks.bottom) / n_rows - 1, (marks.left + marks.right) / n_columns - 1
     )
     main = np.argmax(np.sqrt(marks.area * marks.height) * np.exp(-2 * off_centre**2))
-    sizes = np.maximum(marks.height, marks.width)
+    sizes, is_ring = np.maximum(marks.height, marks.width), np.zeros(len(marks.area), bool)
+    if len(within := _encircled(marks, main)):
+        is_ring[main], main = True, within[marks.area[within].argmax()]
     is_cut = (marks.left == 0) | (marks.right == n_columns)
     own = np.arange(len(sizes)) == main
     while True:
@@ -93,7 +103,7 @@ def _marks_of_one(marks: Marks) -> tuple[np.ndarray, np.ndarray]:
         is_near = (beside < -0.4 * np.minimum(marks.width, right - left)) | (
             is_small & (beside < 0.1 * size)
         )
-        is_near &= (apart < 0.2 * size) & (marks.area > 0.04 * marks.area[main])
+        is_near &= ~is_ring & (apart < 0.2 * size) & (marks.area > 0.04 * marks.area[main])
         is_near &= (marks.width < 1.5 * size) | (apart < 0)  # an underline is none of it
         if not (is_near & ~own).any():
             break
@@ -101,4 +111,13 @@ def _marks_of_one(marks: Marks) -> tuple[np.ndarray, np.ndarray]:
     is_tall = (marks.height > 0.6 * (bottom - top)) & (marks.area > 0.2 * marks.area[own].sum())
     is_cut |= (marks.top == 0) | (marks.bottom == n_rows)
     is_whole = ~is_cut | (n_columns > 1.3 * n_rows) & (marks.width > 0.6 * (right - left))
-    return own, is_tall & is_whole & ~own
+    return own, is_tall & is_whole & ~own & ~is_ring
+
+
+def _encircled(marks: Marks, ring: np.intp) -> np.ndarray:
+    """The tall marks that it encloses."""
+    labels = marks.labels[
+        marks.top[ring] : marks.bottom[ring], marks.left[ring] : marks.right[ring]
+    ]
+    within = np.setdiff1d(labels[ndimage.binary_fill_holes(labels == ring + 1)], [0, ring + 1]) - 1
+    return within[marks.height[within] > 0.35 * marks.height[ring]]

@@ -51,9 +51,9 @@ def finder_for(
     by_class = [gains[classes[kept] == k] for k in np.unique(classes[kept])]
     if any(len(each) > 3 and each.mean() < -_LOST_CLASS - 2 * _error(each) for each in by_class):
         return None
-    # Large, clean characters get the benefit of the doubt, and other pictures do not.
-    is_paper = np.mean([not each.fault and each.stray < 0.1 for each in found]) > 0.8
-    is_paper &= max(tried[0].shape[:2]) > 2 * max(SHAPE)
+    # Large, clean characters get the benefit of the doubt, if their ink beats a guess.
+    is_paper = np.mean([not each.fault and each.doubt < 0.1 for each in found]) > 0.8
+    is_paper &= max(tried[0].shape[:2]) > 2 * max(SHAPE) and as_ink.mean() < 1 - 1 / len(by_class)
     return finder if gains.mean() > (-2 if is_paper else 2) * _error(gains) else None
 
 

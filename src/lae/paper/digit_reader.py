@@ -27,9 +27,12 @@ def read(picture: Any, reader: Reader | None = None) -> list[Line]:
     Returns
     -------
     list of Line
-        Each has its `text`, the `probability` that all of it is right, and its `characters`. Each
-        of those has a `text`, a `probability` and a `box`: (left, top, right, bottom) in pixels.
+        Each has its `text`, the `probability` that all of it is right, its `characters`, and the
+        text `with_marks`, a · for each point or dash. A character has a `text`, a `probability`
+        and a `box`: (left, top, right, bottom) in pixels.
     """
+    if not isinstance(reader, Reader | None):
+        raise TypeError(f"reader must be a lae.Reader, as `lae.load` gives; got {reader!r}")
     return (reader or digit_reader()).read(picture)
 
 

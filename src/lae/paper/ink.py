@@ -3,17 +3,13 @@
 import numpy as np
 from PIL import Image
 from scipy import ndimage
-from skimage.filters import threshold_otsu
 
 from lae.data.pictures import in_grey_bytes
+from lae.paper.ground import ink_is_light, sheet_alone
+from lae.paper.levels import levelled, with_faint_writing, without_lines, without_solids
 from lae.paper.marks import EDGE, Marks
-from lae.paper.polarity import ink_is_light
-from lae.paper.rules import printed_lines
 
 _SNIPPET = 100  # pixels; a picture with a shorter side is cut out of a page
-_FAINT_EDGE = 0.28  # at the usual edge, a faint line would fall apart
-_FAINTEST = 0.05  # ink darkens the paper by at least this share
-_GRAIN = 3  # and by this many times as much as the paper varies
 
 
 def find_ink(picture: Image.Image, most_pixels: int) -> np.ndarray:
@@ -25,15 +21,18 @@ def find_ink(picture: Image.Image, most_pixels: int) -> np.ndarray:
     blur = min(0.8, (grey.width * grey.height) ** 0.5 / 50)  # against grain and printed patterns
     tones = ndimage.gaussian_filter(np.asarray(grey, np.float32), blur)
     side, is_page = min(max(tones.shape), 2 * min(tones.shape)), min(tones.shape) > _SNIPPET
-    if ink_is_light(tones, side):
+    if is_page and (sheet := sheet_alone(tones, side)) is not None:
+        tones = sheet
+    elif ink_is_light(tones, side):
         tones = 255 - tones
     if is_page:
-        ink = _strokes_alone(_on_a_page(tones, side))
+        ink = levelled(with_faint_writing(without_solids(without_lines(_on_a_page(tones, side)))))
         if not _fills_the_picture(tones, ink):
             return ink
     # Cropped so tightly that what is dark along an edge is a stroke, and no desk or shadow.
     is_row = tones.shape[1] > 1.6 * len(tones)
-    return _strokes_alone(_darkness(tones, max(9, len(tones) // 4 if is_row else side * 3 // 5), 0))
+    window = max(9, len(tones) // 4 if is_row else side * 3 // 5)
+    return levelled(without_lines(_darkness(tones, window, 0)))
 
 
 def _fills_the_picture(tones: np.ndarray, ink: np.ndarray) -> bool:
@@ -58,26 +57,3 @@ def _on_a_page(tones: np.ndarray, side: int) -> np.ndarray:
     fine, narrow, wide = (_darkness(tones, side // k, side // k // 2 + 1) for k in (32, 16, 4))
     sharpest = ndimage.morphological_gradient(wide - fine, max(3, side // 32)).max()
     return wide if sharpest > 0.7 * wide.max() else narrow
-
-
-def _strokes_alone(darkness: np.ndarray) -> np.ndarray:
-    """Black boxes can hide pencil, so the levels are taken again after lines are erased."""
-    ink = _levelled(darkness)
-    for _ in range(3):
-        strokes = ink > _FAINT_EDGE
-        if not (printed := printed_lines(strokes, darkness)).any():
-            break
-        with_halo = ndimage.maximum_filter(printed, 5) & ~(strokes & ~printed)
-        darkness = np.where(with_halo, np.median(darkness[::3, ::3]), darkness)
-        ink = _levelled(darkness)
-    return ink
-
-
-def _levelled(darkness: np.ndarray) -> np.ndarray:
-    if darkness.max() > _FAINTEST:
-        is_ink = darkness > threshold_otsu(darkness)
-        paper = darkness[~is_ink][:: 1 + darkness.size // 50_000]
-        floor, full = np.median(paper), np.quantile(darkness[is_ink], 0.7)
-        if full - floor > max(_FAINTEST, _GRAIN * np.median(np.abs(paper - floor))):
-            return ((darkness - floor) / (full - floor)).clip(0, 1).astype(np.float32)
-    return np.zeros_like(darkness)

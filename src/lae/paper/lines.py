@@ -11,8 +11,21 @@ MOST_MARKS = 5000
 
 def lines_of(marks: Marks) -> list[np.ndarray]:
     """The indices of each line's marks, from the top line down."""
-    tall = np.flatnonzero(marks.height >= max(_TALL * marks.character_height(), _SHORTEST))
-    if not len(tall):
+    is_left = np.ones(len(marks.area), bool)
+    lines = _tallest_lines(marks, is_left, _SHORTEST)
+    for line in lines:
+        is_left[line] = False
+    # Under a large heading, the other lines are no taller than its dots.
+    smaller = _tallest_lines(marks, is_left, 1.5 * _SHORTEST)
+    lines += [line for line in smaller if np.sum(marks.height[line] >= 1.5 * _SHORTEST) > 1]
+    x, y = (marks.left + marks.right) / 2, (marks.top + marks.bottom) / 2
+    slope = _tilt(*(each[max(lines, key=len)] for each in (x, y, marks.height))) if lines else 0
+    return sorted(lines, key=lambda line: np.median((y - slope * x)[line]))
+
+
+def _tallest_lines(marks: Marks, is_left: np.ndarray, shortest: float) -> list[np.ndarray]:
+    is_tall = marks.height >= max(_TALL * marks.character_height(is_left), shortest)
+    if not len(tall := np.flatnonzero(is_left & is_tall)):
         return []
     x = (marks.left + marks.right) / 2
     # As if the page were level, so that a line can be followed across a gap.
@@ -33,7 +46,7 @@ def lines_of(marks: Marks) -> list[np.ndarray]:
     owners = np.full(len(x), -1)
     for index, members in enumerate(lines):
         owners[members] = index
-    for mark in np.flatnonzero(owners < 0):
+    for mark in np.flatnonzero(is_left & (owners < 0)):
         across = np.maximum(
             marks.left[tall] - marks.right[mark], marks.left[mark] - marks.right[tall]
         )
@@ -41,8 +54,7 @@ def lines_of(marks: Marks) -> list[np.ndarray]:
         distances = np.maximum(across / 2, down * 4) / heights[owners[tall]]
         if distances.min() < 1:
             owners[mark] = owners[tall[distances.argmin()]]
-    order = np.argsort([np.median(top[line] + bottom[line]) for line in lines])
-    return [np.flatnonzero(owners == index) for index in order]
+    return [np.flatnonzero(owners == index) for index in range(len(lines))]
 
 
 def _tilt(x: np.ndarray, y: np.ndarray, heights: np.ndarray) -> float:

@@ -37,6 +37,14 @@ class Marks(NamedTuple):
     def width(self) -> np.ndarray:
         return self.right - self.left
 
+    def stroke_widths(self) -> np.ndarray:
+        """Twice the area over the length of the outline."""
+        labels, sides = np.pad(self.labels, 1), np.zeros(len(self.area) + 1)
+        for one, other in (labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1]):
+            differs = one != other
+            sides += np.bincount(one[differs] + other[differs], minlength=len(sides))
+        return 2 * self.area / (sides[1:] * np.pi / 4)
+
     def character_height(self, chosen: np.ndarray | slice = slice(None)) -> float:
         """Of the taller marks, so that specks and dashes count for nothing."""
         heights = self.height[chosen]
@@ -57,7 +65,5 @@ class Marks(NamedTuple):
 
 
 def stroke_width(strokes: np.ndarray) -> float:
-    """Twice the area over the length of the outline."""
-    padded = np.pad(strokes, 1)
-    outline = sum(np.count_nonzero(np.diff(padded, axis=axis)) for axis in (0, 1)) * np.pi / 4
-    return 2 * np.count_nonzero(strokes) / max(outline, 1)
+    """Of them all, as one mark."""
+    return float(Marks.labelled(strokes.view(np.uint8)).stroke_widths().sum())

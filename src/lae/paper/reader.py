@@ -1,5 +1,6 @@
 """Read the lines of characters in a picture."""
 
+import re
 from math import exp
 from typing import Any, NamedTuple, Self
 
@@ -35,7 +36,8 @@ _CUT = 0.3  # what cutting a mark costs, in log odds
 _SHARED_DOUBT = 0.8  # one hand's doubts are not independent, so their product is too small
 _EXPLAINED = 0.5  # with less of a picture's ink read, its lines are trusted less
 _ROWS_A_TASK = 100
-_GAP = 3  # heights, and times the line's usual gap: a wider one parts two numbers
+_GAP, _UNUSUAL = 1.4, 3  # two numbers are this many heights apart, and times the usual gap
+_SPECK = 0.03  # of a character's ink
 
 
 class Character(NamedTuple):
@@ -48,6 +50,7 @@ class Line(NamedTuple):
     text: str
     probability: float  # that the whole line is right
     characters: tuple[Character, ...]
+    with_marks: str  # the text, with a · wherever a point, comma or dash was passed over
 
 
 class Reader(Stored):
@@ -96,6 +99,10 @@ class Reader(Stored):
         if len(np.unique(y)) < 2:
             raise ValueError("a reader needs two characters or more")
         glyphs, (labels, classes) = _as_glyphs(X), np.unique(y, return_inverse=True)
+        is_inked = glyphs.any(axis=(1, 2))
+        if len(blank := np.delete(labels, classes[is_inked])):
+            raise ValueError(f"no picture of {blank.tolist()} holds a character")
+        glyphs, classes = glyphs[is_inked], classes[is_inked]
         by_class = [glyphs[classes == index] for index in range(len(labels))]
         self.characters_, rng = labels.astype(str).tolist(), generator(self.random_state)
         writers = [
@@ -158,17 +165,24 @@ class Reader(Stored):
         ]
         probability = exp(_SHARED_DOUBT * best[path] @ np.where(is_read, 1, shares[path]))
         explained = np.average(np.exp(best[path]) * is_read, weights=shares[path])
-        return Line(_text(characters), probability, (*characters,)), explained
+        texts = iter(_spaced(characters))
+        parts = [
+            next(texts) if read else "·" * bool(shares[k] > _SPECK)
+            for k, read in zip(path, is_read, strict=True)
+        ]
+        text, with_marks = "".join(np.compress(is_read, parts)), re.sub("·+", "·", "".join(parts))
+        return Line(text, probability, (*characters,), with_marks), explained
 
 
-def _text(characters: list[Character]) -> str:
+def _spaced(characters: list[Character]) -> list[str]:
+    """Their texts, with a space before each that starts another number."""
     if len(characters) < 2:
-        return "".join(each.text for each in characters)
+        return [each.text for each in characters]
     left, top, right, bottom = np.array([each.box for each in characters]).T
-    gaps = left[1:] - right[:-1]
-    usual = np.quantile(gaps, 0.4) if len(gaps) > 1 else 0
-    spaces = np.where(gaps > _GAP * max(np.median(bottom - top), usual), " ", "")
-    return "".join(space + each.text for space, each in zip(["", *spaces], characters, strict=True))
+    gaps = (left[1:] - right[:-1]) / np.quantile(bottom - top, 0.75)
+    usual = np.quantile(gaps, 0.3) if len(gaps) > 1 else 1
+    spaces = np.where(gaps > max(_GAP, _UNUSUAL * usual), " ", "")
+    return [space + each.text for space, each in zip(["", *spaces], characters, strict=True)]
 
 
 def _as_glyphs(X: Any) -> np.ndarray:
