@@ -52,7 +52,9 @@ def _without_digits(folder: Path) -> Path:
     """scikit-image's sample photographs, and printed letters and signs."""
     (folder := folder / "none" / "nothing").mkdir(parents=True)
     for name in _SCENES.split():
-        open_picture(Path(skimage.data_dir, f"{name}.png")).save(folder / f"{name}.png")
+        open_picture(Path(skimage.__file__).parent / "data" / f"{name}.png").save(
+            folder / f"{name}.png"
+        )
     for index, text in enumerate(_LETTERS.split()):
         page = Image.new("L", (200 + 60 * len(text), 200), 235)
         ImageDraw.Draw(page).text(
