@@ -15,7 +15,7 @@ def ink_is_light(tones: np.ndarray, side: int) -> bool:
     skew = sum(_skew(tones - ndimage.uniform_filter(tones, w, mode="nearest")) for w in windows)
     # In doubt, the border is paper, and paper is not dark.
     border = np.concatenate([tones[0], tones[-1], tones[:, 0], tones[:, -1]])
-    inside = (tones.mean() - border.mean()) / (tones.std() + _SHADING)
+    inside = np.clip((tones.mean() - border.mean()) / (tones.std() + _SHADING), -1, 1)
     if 0.35 < (is_light := tones > tones.mean()).mean() < 0.65 and tones.std() > 3 * _SHADING:
         inside += 2 * (_reach(is_light) - _reach(~is_light))  # ink cuts a tight crop's paper apart
     return bool(skew + inside > np.median(tones) / 255 - 0.3)
@@ -33,7 +33,7 @@ def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
     regions = ndimage.label(ground > (ground.min() + ground.max()) / 2)[0]
     sheet = regions == 1 + np.bincount(regions.ravel(), minlength=2)[1:].argmax()
     inner = ndimage.binary_erosion(sheet, iterations=2, border_value=1)
-    if inner.mean() < 0.03 or sheet.mean() > 0.95:
+    if inner.mean() < 0.03 or sheet.mean() > 0.95 or ground[~sheet].mean() > 0.85 * ground.max():
         return None
     hull = convex_hull_image(sheet, offset_coordinates=False)
     edges = ndimage.morphological_gradient(ground, 5)[sheet & ~inner]
@@ -54,8 +54,14 @@ def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
         return tones
     nearest = ndimage.distance_transform_edt(~inner, return_distances=False, return_indices=True)
     blank = _resized(ground[tuple(nearest)], tones.shape, Image.Resampling.BILINEAR)
-    kept = ndimage.binary_erosion(hull, np.ones((3, 3)), border_value=1)
-    return np.where(_resized(kept, tones.shape, Image.Resampling.NEAREST), tones, blank)
+    is_desk = ~_resized(ndimage.binary_erosion(hull), tones.shape, Image.Resampling.NEAREST)
+    # The coarse cells miss a narrow strip of it.
+    rim = ~_resized(
+        ndimage.binary_erosion(hull, iterations=4), tones.shape, Image.Resampling.NEAREST
+    )
+    dark = ndimage.label(rim & (tones < (ground.min() + ground.max()) / 2))[0]
+    is_desk |= ndimage.maximum_filter(np.isin(dark, np.setdiff1d(dark[is_desk], 0)), 7)
+    return np.where(is_desk, blank, tones)
 
 
 def _resized(values: np.ndarray, shape: tuple[int, ...], way: Image.Resampling) -> np.ndarray:

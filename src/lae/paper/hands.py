@@ -69,6 +69,33 @@ SHAPES = {
         "53 13 10 60 73 29",
     ],
 }
+# Letters and signs that no digit resembles, so that a reader of digits doubts them.
+OTHER = "other"
+SHAPES[OTHER] = [
+    "09 50 50 99|26 76",
+    "91 50 04 49 98",
+    "90 00 00 09 09 99|04 74",
+    "90 00 00 09|04 74",
+    "00 09|90 99|04 94",
+    "00 09|90 05 05 99",
+    "09 00 00 57 57 90 90 99",
+    "09 00 00 99 99 90",
+    "09 00 00 70 92 75 05",
+    "09 00 00 70 82 64 04 04 99",
+    "00 90|50 59",
+    "00 06 49 96 90",
+    "00 59 59 90",
+    "00 29 29 52 52 79 79 90",
+    "00 99|90 09",
+    "00 55 55 90|55 59",
+    "05 95|50 59",
+    "30 29|70 69|03 93|06 96",
+    "11 50 82 55 57|59 69",
+    "05 95 95 50 04 49 98",
+    "00 09 09 02 30 52 52 59|52 70 92 99",
+    "11 50 83 89|84 25 07 39 86",
+    "99 23 40 63 07 39 95",
+]
 _FINE = 2  # times MNIST's resolution, to draw at
 
 
@@ -81,10 +108,10 @@ def _spline(n_points: int) -> np.ndarray:
     )
 
 
-def drawn(digit: str, rng: np.random.Generator) -> np.ndarray:
+def drawn(name: str, rng: np.random.Generator) -> np.ndarray:
     """One of its shapes with every point nudged, like an image of MNIST."""
     curves = []
-    for stroke in SHAPES[digit][rng.integers(len(SHAPES[digit]))].split("|"):
+    for stroke in SHAPES[name][rng.integers(len(SHAPES[name]))].split("|"):
         points = np.array([[int(point[0]), int(point[1])] for point in stroke.split()])
         is_new = np.r_[True, np.diff(points, axis=0).any(axis=1)]
         points = (points[is_new] + rng.normal(0, 0.55, (is_new.sum(), 2)))[is_new.cumsum() - 1]

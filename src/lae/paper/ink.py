@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from lae.data.pictures import in_grey_bytes
 from lae.paper.ground import ink_is_light, sheet_alone
-from lae.paper.levels import levelled, with_faint_writing, without_lines, without_solids
+from lae.paper.levels import levelled, on_a_page, without_lines
 from lae.paper.marks import EDGE, Marks
 
 _SNIPPET = 100  # pixels; a picture with a shorter side is cut out of a page
@@ -26,7 +26,7 @@ def find_ink(picture: Image.Image, most_pixels: int) -> np.ndarray:
     elif ink_is_light(tones, side):
         tones = 255 - tones
     if is_page:
-        ink = levelled(with_faint_writing(without_solids(without_lines(_on_a_page(tones, side)))))
+        ink = on_a_page(_darkness_of_a_page(tones, side))
         if not _fills_the_picture(tones, ink):
             return ink
     # Cropped so tightly that what is dark along an edge is a stroke, and no desk or shadow.
@@ -52,7 +52,7 @@ def _darkness(tones: np.ndarray, window: int, margin: int) -> np.ndarray:
     return (paper - tones) / np.maximum(paper, 0.5 * paper.max() + 1)
 
 
-def _on_a_page(tones: np.ndarray, side: int) -> np.ndarray:
+def _darkness_of_a_page(tones: np.ndarray, side: int) -> np.ndarray:
     """A narrow window passes over more shadows, and serves unless the strokes are broad."""
     fine, narrow, wide = (_darkness(tones, side // k, side // k // 2 + 1) for k in (32, 16, 4))
     sharpest = ndimage.morphological_gradient(wide - fine, max(3, side // 32)).max()

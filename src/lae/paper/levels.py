@@ -25,10 +25,10 @@ def levelled(darkness: np.ndarray) -> np.ndarray:
     return np.zeros_like(darkness)
 
 
-def without_lines(darkness: np.ndarray) -> np.ndarray:
+def without_lines(darkness: np.ndarray, edge: float = _FAINT_EDGE) -> np.ndarray:
     """Black boxes can hide pencil, so the levels are taken again after lines are erased."""
     for _ in range(3):
-        strokes = levelled(darkness) > _FAINT_EDGE
+        strokes = levelled(darkness) > edge
         if not (printed := printed_lines(strokes, darkness)).any():
             break
         with_halo = ndimage.maximum_filter(printed, 5) & ~(strokes & ~printed)
@@ -36,19 +36,27 @@ def without_lines(darkness: np.ndarray) -> np.ndarray:
     return darkness
 
 
-def without_solids(darkness: np.ndarray) -> np.ndarray:
-    """Such as punched holes and pens, beside writing."""
+def on_a_page(darkness: np.ndarray) -> np.ndarray:
+    """The ink, where there is room for more than writing."""
+    darkness = without_lines(without_lines(darkness, _TRACE))
+    return levelled(_with_faint_writing(_without_solids(darkness)))
+
+
+def _without_solids(darkness: np.ndarray) -> np.ndarray:
+    """Such as punched holes and pens beside writing, and the hairs that a rule may leave."""
     marks = Marks.of(levelled(darkness) > EDGE)
     widths, sizes = marks.stroke_widths(), np.maximum(marks.height, marks.width)
     is_round = widths > 0.42 * sizes
     height = marks.character_height(~is_round)
     is_solid = is_round & (sizes > 0.4 * height) & (height > max(0.4 * sizes.max(initial=0), 8))
-    if np.count_nonzero(is_writing := np.minimum(marks.height, marks.width) > 3 * widths) > 3:
-        is_solid |= widths > 4 * np.median(widths[is_writing])
+    is_writing = np.minimum(marks.height, marks.width) > np.maximum(3 * widths, 0.3 * height)
+    if np.count_nonzero(is_writing) > 1:
+        pen, is_straight = np.median(widths[is_writing]), marks.area < 1.5 * widths * sizes
+        is_solid |= (widths > 4 * pen) | (is_straight & (widths < 0.4 * pen))
     return _scaled(darkness, marks, 1.0 - is_solid)
 
 
-def with_faint_writing(darkness: np.ndarray) -> np.ndarray:
+def _with_faint_writing(darkness: np.ndarray) -> np.ndarray:
     """Pencil beside pen becomes as dark."""
     ink = levelled(darkness)
     height, marks = Marks.of(ink > EDGE).character_height(), Marks.of(ink > _TRACE)
@@ -56,7 +64,7 @@ def with_faint_writing(darkness: np.ndarray) -> np.ndarray:
     np.maximum.at(peaks, marks.labels[inked] - 1, ink[inked])
     is_sized = (marks.height > height / 2) & (np.maximum(marks.height, marks.width) < 2 * height)
     is_faint = is_sized & (peaks > _FAINT_EDGE) & (peaks < 0.65)
-    if not is_faint.any():
+    if not (is_faint & (marks.width > 0.3 * marks.height)).any():  # or only what a rule has left
         return darkness
     return without_lines(_scaled(darkness, marks, np.where(is_faint, 1 / peaks, 1)))
 

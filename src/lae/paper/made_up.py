@@ -34,9 +34,10 @@ class Writer:
         """Canvases, with their classes' indices, `MARK` or `NO_CHARACTER`."""
         canvases, labels = zip(*(self._candidates(*self.row()) for _ in range(n_rows)), strict=True)
         if self.zero is not None:  # alone, as the reader is given the glyphs themselves too
-            digits = self.rng.integers(len(self.names), size=2 * n_rows)
-            drawn = np.array([hands.drawn(self.names[digit], self.rng) for digit in digits])
-            canvases, labels = (*canvases, drawn), (*labels, digits)
+            classes = self.rng.integers(-3, len(self.names), size=3 * n_rows).clip(NO_CHARACTER)
+            names = [*self.names, hands.OTHER]
+            drawn = np.array([hands.drawn(names[label], self.rng) for label in classes])
+            canvases, labels = (*canvases, drawn), (*labels, classes)
         return np.concatenate(canvases), np.concatenate(labels)
 
     def _candidates(
@@ -84,13 +85,13 @@ class Writer:
             size, wide = np.exp(rng.normal(0, 0.1)), width * np.exp(rng.normal(0, 0.13))
             if label == self.zero:
                 size, wide = size * max(small, 0.45), wide / max(small, 0.45) ** 0.6
-            glyph, is_turned = self._glyph(label)
+            glyph, is_other = self._glyph(label)
             cell = self._bent(glyph, size, wide, slant + rng.normal(0, 0.08), pen)
             cell = np.roll(cell, round(rng.normal(_TALL * (1 - size) / 4, 1.5)), axis=0)
             x = self._place(layers[index], cell, layers[:index].max(axis=0), x, gap)
             if joined and classes and rng.random() < (0.8 if follows_zero else 0.2):
                 self._join(layers[0], layers[index - 1], layers[index])
-            classes.append(NO_CHARACTER if is_turned else label)
+            classes.append(NO_CHARACTER if is_other else label)
             if rng.random() < 0.17:
                 x = self._place(layers[0], self._mark(), layers[: index + 1].max(axis=0), x, 3)
         used = np.flatnonzero(layers.any(axis=(0, 1)))
@@ -99,15 +100,15 @@ class Writer:
         return self._on_paper(layers.max(axis=0)), owners, classes
 
     def _glyph(self, label: int) -> tuple[np.ndarray, bool]:
-        """And whether it lies on its side, which makes a digit stand in for letters."""
+        """And whether it is a letter or sign after all."""
         images = self.glyphs[label]
         glyph = images[self.rng.integers(len(images))]
         if self.zero is None:
             return glyph, False
         if self.rng.random() < _DRAWN:
             glyph = hands.drawn(self.names[label], self.rng)
-        if self.names[label] in "2345" and self.rng.random() < 0.08:
-            return np.rot90(glyph, self.rng.choice([1, 3])), True
+        if self.rng.random() < 0.03:
+            return hands.drawn(hands.OTHER, self.rng), True
         return glyph, False
 
     def _bent(

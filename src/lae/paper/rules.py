@@ -42,7 +42,7 @@ def _lines(strokes: np.ndarray, ink: np.ndarray) -> tuple[list[Line], np.ndarray
     level = ndimage.grey_opening(
         ndimage.maximum_filter1d(strokes, 3, 0), (1, _RUN), mode="constant"
     )
-    labels = ndimage.label(level, TOUCHING)[0]
+    labels = ndimage.label(_unbridged(level), TOUCHING)[0]
     runs = ndimage.label(strokes, _COLUMNS)[0]
     run_lengths, found = np.bincount(runs[strokes]), []
     for label, box in enumerate(ndimage.find_objects(labels), start=1):
@@ -67,6 +67,15 @@ def _lines(strokes: np.ndarray, ink: np.ndarray) -> tuple[list[Line], np.ndarray
             found.append(Line(label, length, thickness, slope, (y[on_line], x[on_line])))
     is_line = np.isin(np.arange(labels.max() + 1), [line.label for line in found])
     return found, labels * is_line[labels]
+
+
+def _unbridged(level: np.ndarray) -> np.ndarray:
+    """A broad stroke may join two lines. Each goes straight through it, and no further."""
+    runs = ndimage.label(level, _COLUMNS)[0]
+    if not len(depths := np.bincount(runs[level])[1:]):
+        return level
+    is_thin = np.r_[False, depths <= 2 * np.median(depths) + 2][runs]
+    return level & ndimage.maximum_filter1d(is_thin, 3 * _RUN, axis=1)
 
 
 def _framing(
