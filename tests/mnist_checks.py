@@ -102,3 +102,15 @@ def test_the_default_ridge_is_within_a_tenth_of_the_best(mnist, name, n_rows):
         return 1 - model.fit(mnist.X_train[:n_rows], mnist.y_train[:n_rows]).score(*mnist[2:])
 
     assert error("auto") <= 1.1 * min(error(10.0**power) for power in range(-6, 2))
+
+
+def test_the_default_reader_reads_rows_on_paper(mnist, rng, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(QUICK.parent.parent)
+    monkeypatch.setenv("LAE_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("lae.paper.digit_reader.load_dataset", lambda name: mnist)
+    from benchmarks.simulated_paper import PAPERS, photo
+
+    rows = rng.integers(10_000, size=(10 * len(PAPERS), 1, 4))
+    pictures = (photo(mnist.X_test[k], PAPERS[i % len(PAPERS)], rng) for i, k in enumerate(rows))
+    found = ["|".join(line.text for line in lae.read(picture)) for picture in pictures]
+    assert np.mean(np.array(found) == ["".join(map(str, mnist.y_test[k[0]])) for k in rows]) > 0.88
