@@ -37,6 +37,8 @@ timing_nodes: [1000, 2000, 4000, 7000, 10000]
 fixed_rectangles: [10, 15, 25, 50]
 # int8 (exact integer Gram matrices), float32 or float64. The preset paper takes int8 as float64.
 precision: int8
+# cpu, cuda or cuda:N. A GPU needs the extra lae[gpu] (docs/gpu.md). `tune` stays on the CPU.
+device: cpu
 # Arguments of lae.make_model for tuned models, such as {rf-c2elm: {gain: 2, ridge: 1e-3}}.
 # A list sweeps: {rf-c2elm: {gain: [1, 2, 4]}}. See docs/workflow.md.
 settings: {}

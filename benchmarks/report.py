@@ -14,7 +14,7 @@ from lae.support.atomic import write_text
 
 Line = tuple[str, str, str, str, str, str]
 AS_MEASURED = ["new_class", "other_hands", "update_command", "dask_fits", "dask_peer", "dask_rows"]
-AS_MEASURED += ["predicting", "reading", "real_digits"]
+AS_MEASURED += ["predicting", "reading", "real_digits", "gpu"]
 COLUMNS = ["work", "lae", "compared with", "ratio", "target", "met"]
 
 

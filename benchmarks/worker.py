@@ -187,6 +187,14 @@ def plain_read(path: str) -> dict[str, Any]:
     return _timed(readers[Path(path).name])
 
 
+def first_fit(who: str, nodes: int | None, device: str) -> dict[str, Any]:
+    """With importing PyTorch and starting the device."""
+    X, y, *_ = inputs.load("mnist")
+    model, started = lae.make_model(who, n_hidden=nodes, device=device), time.perf_counter()
+    model.fit(X, y)
+    return {"seconds": time.perf_counter() - started}
+
+
 def peak_rates() -> dict[str, Any]:
     """Billions of operations a second, in products that fit in cache."""
     rates = {}

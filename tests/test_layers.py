@@ -48,7 +48,9 @@ def test_autoencoder_equals_one_ridge_regression_for_each_field(rng, local):
     layout = Fields(of_node, masks[:, of_node]) if local else None
     autoencoder = Autoencoder(Scaling(False), 1.0, 0.3, 1.0, False, "float64")
     W, _ = autoencoder.weights(Scaled(X), np.arange(200), 5, np.random.default_rng(1), layout)
-    encoder = autoencoder._random_encoder(12, 5, np.random.default_rng(1), layout).steps[1]
+    encoder = autoencoder._random_encoder(
+        Scaled(np.zeros((1, 12))), 5, np.random.default_rng(1), layout
+    ).steps[1]
     for field in np.unique(of_node):
         zeroed, nodes = X * masks[:, field], of_node == field
         H = expit(zeroed @ encoder.W[:, nodes] + encoder.bias[nodes])
@@ -61,7 +63,7 @@ def test_autoencoder_equals_one_ridge_regression_for_each_field(rng, local):
 def test_orthogonal_encoder(rng, n_nodes):
     encoder = (
         Autoencoder(Scaling(False), 1.0, 1.0, 1.0, True, "float64")
-        ._random_encoder(12, n_nodes, rng, None)
+        ._random_encoder(Scaled(np.zeros((1, 12))), n_nodes, rng, None)
         .steps[1]
     )
     product = encoder.W.T @ encoder.W if n_nodes < 12 else encoder.W @ encoder.W.T

@@ -102,7 +102,7 @@ def test_no_ridge_needs_no_more_memory_than_was_checked_for(rng, monkeypatch):
     X, y = rng.integers(256, size=(2600, 8, 8), dtype=np.uint8), np.arange(2600) % 2
     X[1300:] = X[:1300]  # so that the matrix is singular
     checked = []
-    monkeypatch.setattr("lae.estimators.size.check_memory", lambda size, job: checked.append(size))
+    monkeypatch.setattr("lae.estimators.size.check_memory", lambda size, *_: checked.append(size))
     tracemalloc.start()
     lae.make_model("elm", n_hidden=2500, ridge=0).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]

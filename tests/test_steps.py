@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import ndimage
 
+from lae.backends.devices import placed
 from lae.backends.onnx_graph import Graph
 from lae.backends.onnx_runtime import Kernel, run
 from lae.backends.operations import resample
@@ -16,6 +17,7 @@ from lae.steps.kernel import Similarity
 from lae.steps.maps import AsMaps, Convolve
 from lae.steps.program import Step, through
 from lae.steps.scaled import Scaled
+from lae.support.arrays import on_host, with_arrays
 
 rng = np.random.default_rng(0)
 WIDTH = 6 * 5 * 9
@@ -87,6 +89,14 @@ def in_onnx(steps, X, dtype):
     return result
 
 
+def in_torch(steps, X, dtype):
+    pytest.importorskip("torch")
+    moved = with_arrays(
+        (*steps,), lambda each: placed(each, "torch:cpu") if each.ndim > 1 else each
+    )
+    return on_host(in_numpy(moved, X.on("torch:cpu"), dtype))
+
+
 def in_floats(step):
     """So that the reference takes no route through integers."""
     if isinstance(step, Similarity):
@@ -96,7 +106,7 @@ def in_floats(step):
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("back_end", [in_numpy, in_onnx])
+@pytest.mark.parametrize("back_end", [in_numpy, in_onnx, in_torch])
 @pytest.mark.parametrize("rows", [slice(None), slice(-1, None)], ids=["batch", "one row"])
 def test_a_step_agrees_with_numpy_in_float64(case, dtype, back_end, rows):
     X, *steps = CASES[case]

@@ -27,6 +27,7 @@ from lae.study import config as sweep
 from lae.study import stamps
 from lae.study.captions import ON_REQUEST, SECTIONS
 from lae.study.checks import UNTESTED
+from lae.study.records import read_record
 
 ROOT = Path(__file__).parent.parent
 TINY = {
@@ -362,6 +363,23 @@ def test_slurm_jobs_get_the_profiles_threads_from_any_login_shell(checkout):
     two, stamp = plan("import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])")
     assert two == {"time_weights", "time_fit", "learn_self_taught"}
     assert plan() == (two, stamp)
+
+
+def test_jobs_on_a_gpu_ask_for_one(checkout):
+    def asking(*config):
+        slurm = ["--profile", "profiles/slurm", "--executor", "dryrun", "--forceall"]
+        output = checkout.run(*slurm, "--config", "results_dir=gpu", *config, cores=None)
+        jobs = re.findall(r"^(?:local)?rule (\w+):\n((?: +.*\n)+)", output, re.MULTILINE)
+        return {rule for rule, description in jobs if re.search(r"\bgpu=1\b", description)}
+
+    assert asking("device=CUDA") == TRAINING and not asking()
+
+
+def test_a_timing_records_its_device(checkout):
+    pytest.importorskip("torch")
+    timing = "torch/digits/timings/fit/elm/nodes60.npz"
+    checkout.run(timing, "--config", "results_dir=torch", "device=torch:cpu")
+    assert read_record(checkout.path / timing)["device"] == "torch:cpu"
 
 
 def test_images_added_behind_a_link_rerun_the_workflow(checkout, digits, tmp_path):

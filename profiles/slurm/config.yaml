@@ -1,5 +1,7 @@
 # snakemake --profile profiles/slurm
 # Add slurm_account and slurm_partition to default-resources if your cluster needs them.
+# With `--config device=cuda`, each job that fits has the resource gpu=1, and is submitted with
+# --gpus=1. Give those rules a gpu_model or a slurm_partition under set-resources if you need one.
 executor: slurm
 jobs: 100
 latency-wait: 60

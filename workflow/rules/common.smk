@@ -25,6 +25,7 @@ if os.path.exists(sys.executable):
 
 RESULTS = sweep.results_folder(config)
 PLAN = Plan(config)
+GPUS = int(config["device"].startswith("cuda"))  # for each job that fits
 IS_MNIST = config["dataset"] == "mnist"
 
 # Snakemake does not clamp --cores to the machine's, and one curve must not mix thread counts.
@@ -43,6 +44,8 @@ if workflow.resource_settings.nodes is not None and SET_THREADS:
 
 if not workflow.remote_exec and "mem_mb" not in workflow.resource_settings.resources:
     workflow.register_resource("mem_mb", config["memory_mb"])
+if not workflow.remote_exec and "gpu" not in workflow.resource_settings.resources:
+    workflow.register_resource("gpu", 1)
 
 
 wildcard_constraints:

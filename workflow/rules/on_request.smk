@@ -2,6 +2,7 @@
 
 PUBLISHED = {
     name: published.arguments(name, config["first_layer_nodes"], config["published"]["nodes"])
+    | chosen("device")
     for name, entry in published.ENTRIES.items()
     if entry.model in config["models"]
 }
@@ -22,6 +23,7 @@ use rule fit_model as fit_published with:
     log:
         f"{RESULTS}/logs/fit_published/{{entry}}_seed{{seed}}.log",
     resources:
+        gpu=GPUS,
         mem_mb=lambda wildcards, input: memory_mb(PUBLISHED[wildcards.entry], input),
     params:
         job=lambda wildcards: {
@@ -47,6 +49,7 @@ rule vary_settings:
         "../envs/lae.yaml"
     threads: 1
     resources:
+        gpu=GPUS,
         mem_mb=lambda wildcards, input: memory_mb(
             variant_job(wildcards, config["sensitivity"]["nodes"])["arguments"], input
         ),

@@ -1,4 +1,5 @@
 EXAMPLE = PLAN.first("rf-c2elm", "tuned")
+SELF_TAUGHT = {**(config["self_taught"] or {}), **chosen("device")}
 
 
 rule fit_model:
@@ -15,6 +16,7 @@ rule fit_model:
         "../envs/lae.yaml"
     threads: 1
     resources:
+        gpu=GPUS,
         mem_mb=job_memory,
     params:
         job=lambda wildcards: variant_job(wildcards),
@@ -36,6 +38,7 @@ rule time_weights:
         "../envs/lae.yaml"
     threads: ALL_CORES
     resources:
+        gpu=GPUS,
         mem_mb=job_memory,
     params:
         job=lambda wildcards: variant_job(wildcards),
@@ -58,7 +61,7 @@ rule fit_example:
     """The model that Figure 1 draws."""
     input:
         train=rules.prepare_data.output.train,
-        stamp=model_stamp("example", EXAMPLE.model, EXAMPLE.preset, EXAMPLE.settings),
+        stamp=model_stamp("example", EXAMPLE.model, EXAMPLE.preset, PLAN.arguments(EXAMPLE, 1000)),
     output:
         f"{RESULTS}/fits/example.npz",
     log:
@@ -66,6 +69,7 @@ rule fit_example:
     conda:
         "../envs/lae.yaml"
     resources:
+        gpu=GPUS,
         mem_mb=lambda wildcards, input: memory_mb(PLAN.arguments(EXAMPLE, 1000), input),
     params:
         settings=PLAN.arguments(EXAMPLE, 1000),
@@ -77,7 +81,7 @@ rule learn_self_taught:
     """The lab report. It is timed, so it runs alone."""
     input:
         train=rules.prepare_data.output.train,
-        stamp=stamp("self_taught", "algorithms", "self_taught", **(config["self_taught"] or {})),
+        stamp=stamp("self_taught", "algorithms", "self_taught", **SELF_TAUGHT),
         threads=THREADS_STAMP,
     output:
         f"{RESULTS}/self_taught/seed{{seed}}.npz",
@@ -87,9 +91,10 @@ rule learn_self_taught:
         "../envs/lae.yaml"
     threads: ALL_CORES
     resources:
+        gpu=GPUS,
         mem_mb=lambda wildcards, input: int(700 + 20 * data_mb(input)),
     params:
-        settings=config["self_taught"],
+        settings=SELF_TAUGHT,
         in_file_order=IS_MNIST,
     script:
         "../scripts/learn_self_taught.py"

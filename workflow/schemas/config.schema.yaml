@@ -62,6 +62,7 @@ properties:
   timing_nodes: {description: K of Figure 3., $ref: "#/$defs/sizes"}
   fixed_rectangles: {description: Rectangles a class in Figure 3., $ref: "#/$defs/sizes"}
   precision: {description: The arithmetic., enum: [int8, float32, float64]}
+  device: {description: Where models are fitted., type: string, pattern: "^(cpu|torch:cpu|cuda(:[0-9]+)?)$"}
   settings: {description: Arguments of lae.make_model for the tuned models., $ref: "#/$defs/settings"}
   paper_settings: {description: The same for the preset paper., $ref: "#/$defs/settings"}
   self_taught:

@@ -7,6 +7,7 @@ import numpy as np
 
 from lae.backends.onnx_runtime import run
 from lae.backends.operations import TOP_CODE, TOP_WEIGHT, integer_product
+from lae.support.arrays import operation
 from lae.support.parallel import borrowed_threads
 
 
@@ -31,10 +32,12 @@ def has_integer_kernel() -> bool:
     return kernel < blas and kernel_is_exact()
 
 
+@operation
 def quickest_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return run(integer_product, a, b) if has_integer_kernel() else integer_product(a, b)
 
 
+@operation
 def gram_factors(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Hᵀ and H, of 7-bit codes, in the types that `quickest_product` takes without converting."""
     if not has_integer_kernel():

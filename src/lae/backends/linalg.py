@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import cython_blas, cython_lapack
 
+from lae.support.arrays import operation
 from lae.support.parallel import borrowed_threads, slices
 from lae.support.progress import shown
 
@@ -30,6 +31,7 @@ def _blocks(order: int) -> list[slice]:
     return slices(order, order if order <= SAFE_ORDER else SAFE_ORDER // 4)
 
 
+@operation
 def row_products(H: np.ndarray) -> np.ndarray:
     """HHᵀ."""
     upper = np.zeros((len(H), len(H)), H.dtype)
@@ -63,6 +65,7 @@ def _in_place(routine: str, *arguments: Any) -> None:
     )
 
 
+@operation
 def cholesky(matrix: np.ndarray) -> bool:
     """Overwrite the matrix with its lower factor. False if it is not positive definite."""
     blocks, failed = _blocks(len(matrix)), ctypes.pointer(ctypes.c_int64())
@@ -81,22 +84,26 @@ def cholesky(matrix: np.ndarray) -> bool:
     return True
 
 
+@operation
 def solve_factored(factor: np.ndarray, right_side: np.ndarray) -> np.ndarray:
     return linalg.get_lapack_funcs("potrs", (factor,))(factor, right_side, lower=True)[0]
 
 
+@operation
 def whitened_norms(factor: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """cᵀ(LLᵀ)⁻¹c for each column c."""
     whitened = linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
     return np.einsum("kn,kn->n", whitened, whitened)
 
 
+@operation
 def inverse_diagonal(factor: np.ndarray) -> np.ndarray:
     """The diagonal of (LLᵀ)⁻¹. For a last corner of L, it is the end of the whole one's."""
     inverse = np.triu(linalg.get_lapack_funcs("trtri", (factor,))(factor, lower=True)[0].T)
     return np.vecdot(inverse, inverse).astype(np.float64)
 
 
+@operation
 def least_squares(matrix: np.ndarray, right_side: np.ndarray) -> np.ndarray:
     """The pseudo-inverse of a float64 matrix times `right_side`, in the matrix's own memory.
 
@@ -117,3 +124,9 @@ def least_squares(matrix: np.ndarray, right_side: np.ndarray) -> np.ndarray:
     rotated[:rank], rotated[rank:] = lapack.dtrtrs(QR, inner, trans=1)[0], 0
     x[pivots - 1] = lapack.dormqr("L", "N", QR, reflectors, rotated, workspace)[0]
     return x
+
+
+@operation
+def orthonormal(columns: np.ndarray) -> np.ndarray:
+    """A basis of them, which may overwrite them."""
+    return linalg.qr(columns, mode="economic", overwrite_a=True, check_finite=False)[0]

@@ -9,6 +9,8 @@ import numpy as np
 
 from lae.backends.onnx_format import onnx_model
 from lae.backends.onnx_graph import Graph
+from lae.backends.operations import resample
+from lae.support.arrays import operation
 
 # onnxruntime reports usage to its maker unless this is set before it loads (its Privacy.md).
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -68,6 +70,11 @@ def _without_blanks(pixels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray
 def run(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
     """One of the operations, on arrays of any size."""
     return _kernel(function, *((array.dtype, array.ndim) for array in arrays))(*arrays)
+
+
+@operation
+def quick_resample(images: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    return run(resample, images, grid)
 
 
 @cache

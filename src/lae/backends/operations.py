@@ -7,30 +7,17 @@ Without VNNI, the x86 uint8 × int8 instruction adds pairs of products in 16 bit
 silently. 2 × 127 × 127 and 2 × 255 × 63 both fit, so those are the only ranges that we multiply.
 """
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
+from lae.support.arrays import operation
 from lae.support.parallel import slices
 
 TOP_CODE = 127  # of an activation
 TOP_WEIGHT = 63  # of a weight that multiplies a whole byte
 MAX_TERMS = (2**31 - 1) // TOP_CODE**2  # in one int32 sum
 _MAX_FLOAT32_TERMS = 2**24 // TOP_CODE**2
-
-
-def operation(reference: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
-    @wraps(reference)
-    def dispatch(first: Any, *rest: Any) -> np.ndarray:
-        if isinstance(first, np.ndarray):
-            return reference(first, *rest)
-        return first.__array_function__(dispatch, (type(first),), (first, *rest), {})
-
-    return dispatch
 
 
 @operation
@@ -59,6 +46,7 @@ def integer_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return sum(rest, first)
 
 
+@operation
 def patches(maps: np.ndarray, size: int) -> np.ndarray:
     """Every size × size window of (n, height, width, channels), a row each."""
     windows = sliding_window_view(maps, (size, size), axis=(1, 2))
@@ -82,3 +70,9 @@ def resample(images: np.ndarray, grid: np.ndarray) -> np.ndarray:
         plane, sampled = images[index, :, :, channel], result[index, :, :, channel]
         ndimage.map_coordinates(plane, points[index], sampled, order=1, mode="nearest")
     return result
+
+
+@operation
+def uniform(like: np.ndarray, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """float32 from 0 to 1, where `like` is. A device draws its own: the host would take longer."""
+    return rng.random(shape, np.float32)

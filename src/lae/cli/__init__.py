@@ -118,6 +118,11 @@ def _parser() -> argparse.ArgumentParser:
         "(default: the picture's)",
     )
 
+    for command in train, update, evaluate, predict, read:
+        command.add_argument(
+            "--device", type=str.lower, default="cpu", help="cpu (default), cuda or cuda:N"
+        )
+
     export = commands.add_parser("export", help="write a model as ONNX, which runs without lae")
     export.add_argument("model", metavar="MODEL.npz")
     export.add_argument("-o", "--output", required=True, metavar="MODEL.onnx")

@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
         outputs.check(name, kind, [arguments.model, arguments.data])
     if len({os.path.realpath(name) for name in written.values()}) < len(written):
         raise ValueError("--confusion and --misread name the same file")
-    model = reading.classifier(arguments.model)
+    model = reading.classifier(arguments.model, arguments.device)
     contents, part, seen, _ = labelled.read(model, arguments.data, arguments.label, False)
     for name in written.values():
         for each in contents.parts.values():

@@ -16,7 +16,7 @@ from lae.study.table_text import as_csv
 
 
 def run(arguments: Namespace) -> int:
-    model = reading.classifier(arguments.model)
+    model = reading.classifier(arguments.model, arguments.device)
     wanted = replace(reading.wanted_by(model), labels=False)
     origins, answered, status = [], [], 0
     for source in arguments.files:

@@ -7,11 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 import lae
+from lae.backends.devices import name_of
 from lae.cli import annotation, outputs
 from lae.data import folders, pictures
 from lae.data.samples import Contents
 from lae.paper.digit_reader import digit_reader
 from lae.study.table_text import as_csv
+from lae.support.snapshots import snapshot
 
 _COLUMNS = ["file", "line", "text", "probability"]
 
@@ -24,6 +26,7 @@ def run(arguments: Namespace) -> int:
     reader = lae.load(arguments.model) if arguments.model else None
     if arguments.model and not isinstance(reader, lae.Reader):
         raise ValueError(f"{arguments.model} is not a reader: make one with `lae train --reader`")
+    name_of(arguments.device)
     status = 0
     sys.stdout.write(as_csv(pd.DataFrame(columns=_COLUMNS)))
     for file, copy in zip(files, copies, strict=True):
@@ -33,7 +36,8 @@ def run(arguments: Namespace) -> int:
             outputs.tell(f"could not read {file}: {error}")
             status = 1
             continue
-        reader = reader or digit_reader()
+        reader = reader or snapshot(digit_reader())
+        reader.set_params(device=arguments.device)
         try:
             lines, reason = reader.read(picture), "it holds no line of characters"
         except ValueError as error:

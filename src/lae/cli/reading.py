@@ -8,17 +8,21 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 import lae
+from lae.backends.devices import name_of
 from lae.data import pictures
 from lae.data.samples import Find, Prepare, Wanted
 from lae.paper.character import Finder
 
 
-def classifier(path: str) -> Any:
+def classifier(path: str, device: str) -> Any:
     model = lae.load(path)
     if hasattr(model, "characters_"):
         raise ValueError(f"{path} holds a reader of lines: use `lae read --model`")
     if not is_classifier(model):
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier")
+    if device != "cpu":
+        name_of(device)  # before the data is read
+        model.set_params(device=device)
     return model
 
 

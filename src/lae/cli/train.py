@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import lae
+from lae.backends.devices import name_of
 from lae.catalog import DEFAULT_MODEL
 from lae.cli import TABLE_MODEL, outputs, record, saving
 from lae.data import loader
@@ -22,6 +23,7 @@ _MOST_LISTED = 30  # classes or columns
 
 def run(arguments: Namespace) -> int:
     outputs.check(arguments.output, "a model", [arguments.data])
+    name_of(arguments.device)  # before the data is read
     if arguments.reader:
         return import_module("lae.cli.train_reader").run(arguments)
     finder: Finder | None = None
@@ -86,6 +88,7 @@ def _model(name: str, arguments: Namespace, contents: Contents) -> Any:
     given = {"n_hidden": nodes, "ridge": ridges, "precision": arguments.precision}
     settings = {key: value for key, value in given.items() if value is not None}
     settings |= {"class_weight": arguments.class_weight, "random_state": arguments.seed}
+    settings["device"] = arguments.device
     if name == TABLE_MODEL:
         if any(part.files is not None for part in contents.parts.values()):
             raise ValueError(f"{arguments.data} holds pictures, not a table: leave --model out")

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
     print(f"found in {arguments.data}: {counted(len(y), 'image')} of {some(characters, 30)}")
     for line in contents.account() + contents.faults():
         print(f"  {line}")
-    reader = lae.Reader(random_state=arguments.seed, verbose=True)
+    reader = lae.Reader(random_state=arguments.seed, verbose=True, device=arguments.device)
     reader.set_params(n_hidden=(arguments.nodes or [reader.n_hidden])[0])
     started = time.perf_counter()
     lae.save(reader.fit(part.X, y), arguments.output)

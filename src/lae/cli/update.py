@@ -14,7 +14,7 @@ from lae.estimators.classifier import NetworkClassifier
 
 def run(arguments: Namespace) -> int:
     outputs.check(arguments.output, "a model", [arguments.data])
-    model = reading.classifier(arguments.model)
+    model = reading.classifier(arguments.model, arguments.device)
     if not (isinstance(model, NetworkClassifier) and model.can_learn):
         raise ValueError(
             f"{arguments.model} holds no training sums to add to, as it was saved frozen or by lae "

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from lae.estimators.network import Network
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.ridge.rows import Classes
 from lae.steps.scaled import Scaled
-from lae.support.images import rows_like_training, training_rows
+from lae.support.arrays import on_host
+from lae.support.images import rows_like_training, training_rows, validated
 from lae.support.labels import decision_values, row_weights
 from lae.support.lazy import over_blocks
 from lae.support.snapshots import all_or_nothing, from_snapshot
@@ -38,10 +38,10 @@ class NetworkClassifier(ClassifierMixin, Network):
         if not hasattr(self, "_training"):
             if classes is None:
                 raise ValueError("the first call to partial_fit needs classes=")
-            self._add_rows(self._start(X, y, sample_weight, np.unique(classes)))
+            self._add_rows(self._start(X, y, sample_weight, np.unique(on_host(classes))))
             return self
         if classes is not None:
-            self._add_classes(np.unique(classes))
+            self._add_classes(np.unique(on_host(classes)))
         self._add_rows(self._given(X, y, sample_weight))
         return self
 
@@ -61,8 +61,8 @@ class NetworkClassifier(ClassifierMixin, Network):
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
         if not reset:
-            return validate_data(self, rows_like_training(self, X), y, reset=False)
-        X, y = validate_data(self, training_rows(self, X), y)
+            return validated(self, rows_like_training(self, X), y, reset=False)
+        X, y = validated(self, training_rows(self, X), y)
         check_classification_targets(y)
         return X, y
 
@@ -121,6 +121,10 @@ class NetworkClassifier(ClassifierMixin, Network):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities of shape (n, classes), calibrated on leave-one-out scores."""
         return softmax(self._scores(X) / self.temperature_, axis=1)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of right labels."""
+        return super().score(X, on_host(y), on_host(sample_weight))
 
     @property
     def temperature_(self) -> float:

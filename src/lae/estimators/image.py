@@ -18,7 +18,7 @@ from lae.ridge.sums import Sums
 from lae.steps.scaled import Precision
 from lae.support.checks import check_choice, check_count, check_number
 from lae.support.images import required_shape, with_channels
-from lae.support.looks import ink_box
+from lae.support.looks import ink_box, some_rows
 
 _FEW_ROWS_RIDGES = [10.0**power for power in range(-10, 1)]
 
@@ -67,6 +67,8 @@ class ImageClassifier(NetworkClassifier):
     random_state : int, RandomState, Generator or None
     verbose : bool
         Show progress on a terminal.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}
+        Where to fit and predict. All but "cpu" need PyTorch: see docs/gpu.md.
 
     Attributes
     ----------
@@ -115,6 +117,7 @@ class ImageClassifier(NetworkClassifier):
         class_weight: dict[Any, float] | str | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.model = model
         self.preset = preset
@@ -137,6 +140,7 @@ class ImageClassifier(NetworkClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device
 
     @property
     def _kernel(self) -> KernelRule | None:
@@ -234,7 +238,7 @@ class ImageClassifier(NetworkClassifier):
         # A photo that is prepared like MNIST loses its brightness.
         may_prepare = getattr(self.layers_[0], "stretch_", True)
         if may_prepare and self.image_shape_ and with_channels(self.image_shape_)[2] == 1:
-            some = examples.X.codes[:: max(1, len(examples.X) // 64)]
+            some = some_rows(examples.X.codes, 64)
             self.ink_box_ = ink_box(some.reshape(-1, *self.image_shape_[:2]))
 
     def _passes(self) -> list[Any]:

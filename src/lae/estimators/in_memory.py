@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lae.backends.devices import as_given, placed, rows_at_once
 from lae.layers.examples import Examples
 from lae.ridge.candidates import Candidates
 from lae.ridge.gram import BATCH_ROWS
@@ -21,7 +22,7 @@ class InMemory:
     """With `reset`, the model takes their shape. Otherwise they must have the model's."""
 
     def __init__(self, model: Any, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> None:
-        self.model, (self.X, self.y) = model, model._validated(X, y, reset)
+        self.model, (self.X, self.y) = model, model._validated(as_given(X, model.device), y, reset)
         self.n_rows, self.target_shape = len(self.X), self.y.shape[1:]
         self.weights = checked_weights(sample_weight, self.n_rows)
 
@@ -34,19 +35,20 @@ class InMemory:
         return self.model._examples(self.X, self.y, self.weights)
 
     def sample(self, most: int, rng: np.random.Generator) -> Examples:
-        return self.examples.sample(most, rng)
+        return self.examples.sample(most, rng).on(self.model.device)
 
     def added_to(self, sums: Sums, settle: bool = False) -> Sums:
         self.model._check_rows(self.X)
-        sums, weights = sums.in_units(self.examples.weights, self.n_rows)
+        sums, weights = sums.on(self.model.device).in_units(self.examples.weights, self.n_rows)
         return sums.add(self._batches(weights, isinstance(sums, Candidates)), settle)
 
     def _batches(self, weights: np.ndarray | None, mixed: bool) -> Iterator[Batch]:
-        parts = slices(self.n_rows, BATCH_ROWS)
+        device, widest = self.model.device, max(self.model._width, 2 * self.X.shape[1])
+        parts = slices(self.n_rows, rows_at_once(device, widest, BATCH_ROWS))
         if mixed:  # a kernel may let easy rows go, so it must not meet one class after another
             parts = [slice(first, None, len(parts)) for first in range(len(parts))]
         for alter, batch in shown(list(product(self.model._passes(), parts)), "training"):
-            X, T = self.X[batch], self.model._targets(self.examples[batch])
+            X, T = placed(self.X[batch], device), self.model._targets(self.examples[batch])
             rows = Rows(self.model._hidden(alter(X) if alter else X), T)
             if weights is not None:
                 if not (kept := weights[batch] > 0).any():

@@ -61,7 +61,7 @@ class KernelELMClassifier(_KernelNetwork, NetworkClassifier):
     ridge : "auto", "evidence", float or list of floats
         It is added to the kernel's diagonal of ones. "auto" is chosen together with `gamma`. The
         others are as in `ImageClassifier`, and solve the whole kernel for each ridge that they try.
-    C, fit_intercept, class_weight, verbose
+    C, fit_intercept, class_weight, verbose, device
         As in `ImageClassifier`.
     random_state : int, RandomState, Generator or None
         It matters only beyond 60,000 rows, where the scales are learned from a sample.
@@ -97,6 +97,7 @@ class KernelELMClassifier(_KernelNetwork, NetworkClassifier):
         class_weight: dict[Any, float] | str | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.gamma = gamma
@@ -108,6 +109,7 @@ class KernelELMClassifier(_KernelNetwork, NetworkClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device
 
 
 class KernelELMRegressor(_KernelNetwork, NetworkRegressor):
@@ -129,6 +131,7 @@ class KernelELMRegressor(_KernelNetwork, NetworkRegressor):
         precision: Precision = "float64",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.gamma = gamma
@@ -139,3 +142,4 @@ class KernelELMRegressor(_KernelNetwork, NetworkRegressor):
         self.precision = precision
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device

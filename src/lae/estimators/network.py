@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from lae.backends.devices import as_given, check_device, memory_of, rows_at_once, working_on
 from lae.estimators import size
 from lae.estimators.in_memory import InMemory
 from lae.layers.base import Layer
@@ -23,10 +24,11 @@ from lae.ridge.sums import Sums
 from lae.steps.kernel import Similarity
 from lae.steps.scaled import Scaled, in_tiles
 from lae.storage.state import Stored
+from lae.support.arrays import CPU
 from lae.support.checks import check_choice, check_memory, check_number
 from lae.support.images import Shape, fitted_rows
 from lae.support.lazy import is_lazy
-from lae.support.parallel import map_tiles
+from lae.support.parallel import TILE_ROWS, map_tiles
 from lae.support.progress import showing_progress
 from lae.support.seeds import generator
 from lae.support.snapshots import all_or_nothing, from_snapshot, snapshot
@@ -56,6 +58,7 @@ class Network(Stored):
     fit_intercept: bool
     random_state: Any
     verbose: bool
+    device: str = CPU  # for a subclass whose constructor has none
     image_shape_: Shape | None
 
     @all_or_nothing
@@ -79,10 +82,11 @@ class Network(Stored):
         given = self._given(X, y, sample_weight, reset=True)
         n_targets, layers = self._learn_targets(given, classes), self.checked_layers(given.n_rows)
         self.check_size(layers, given.n_rows, self.n_features_in_, n_targets)
-        examples = learn_stack(layers, given.sample, generator(self.random_state))
-        self.layers_, self.noise_ = layers, 0.05
-        self._learn_from(examples)
-        self._go_on_with(self._empty_sums(examples))
+        with working_on(self.device):
+            examples = learn_stack(layers, given.sample, generator(self.random_state))
+            self.layers_, self.noise_ = layers, 0.05
+            self._learn_from(examples)
+            self._go_on_with(self._empty_sums(examples))
         return given
 
     def _given(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> Any:
@@ -119,7 +123,8 @@ class Network(Stored):
         )
 
     def _solve(self, sums: Sums) -> Readout:
-        with showing_progress(self.verbose):
+        with showing_progress(self.verbose), working_on(self.device):
+            sums = sums.on(self.device)
             if isinstance(sums, Candidates) and self._kernel:
                 return solve_kernel(sums, self._rule(sums), self._kernel)
             return solve(sums, self._rule(sums))
@@ -137,12 +142,17 @@ class Network(Stored):
     def checked_layers(self, n_rows: int = MAX_LEARNING_ROWS) -> list[Any]:
         """New, unfitted layers, once every setting is known to be valid."""
         self._check_ridge()
+        check_device(self.device)
         if self._kernel:
             self._kernel.check()
         layers = self._new_layers(n_rows)
         for layer in layers:
             if isinstance(layer, Layer):
                 layer.check_settings()
+                if str(layer.device) not in (CPU, str(self.device)):
+                    raise ValueError(
+                        f"a layer runs where its model does: give the model device={layer.device!r}"
+                    )
         return layers
 
     @property
@@ -164,7 +174,9 @@ class Network(Stored):
 
     def check_size(self, layers: list[Any], n_rows: int, width: int, n_targets: int) -> None:
         """Raise MemoryError if a fit of this size cannot succeed."""
-        size.check_size(layers, self.ridge, self._kernel, n_rows, width, n_targets)
+        size.check_size(
+            layers, self.ridge, self._kernel, n_rows, width, n_targets, memory_of(self.device)
+        )
 
     @property
     def _width(self) -> int:
@@ -197,8 +209,8 @@ class Network(Stored):
         if self._lists_ridges:
             sums.check_can_choose()
         if not (sums.gram or self._kernel) and sums.n_rows + given.n_rows >= (width := self._width):
-            check_memory(8.0 * width**2, f"a readout of {width:,} nodes")
-        with showing_progress(self.verbose):
+            check_memory(8.0 * width**2, f"a readout of {width:,} nodes", memory_of(self.device))
+        with showing_progress(self.verbose), working_on(self.device):
             self._go_on_with(given.added_to(sums, settle=last))
         if last:
             self._training.solved(self._solve)
@@ -212,14 +224,19 @@ class Network(Stored):
             self.layers_[0].check_rows(X)
 
     def _hidden(self, X: np.ndarray) -> Scaled:
-        return in_tiles(partial(activations, self.layers_), Scaled(X))
+        return in_tiles(partial(activations, self.layers_), Scaled(X).on(self.device))
 
     @from_snapshot
     def _scores(self, X: Any) -> np.ndarray:
-        readout, rows = self._readout, Scaled(fitted_rows(self, X))
+        readout, rows = self._readout, Scaled(fitted_rows(self, as_given(X, self.device)))
         self._check_rows(rows.codes)
-        tiles = map_tiles(lambda tile: readout.scores(activations(self.layers_, tile)), rows)
-        return np.concatenate(tiles)
+
+        def scores(tile: Scaled) -> np.ndarray:
+            return readout.scores(activations(self.layers_, tile.on(self.device)))
+
+        with working_on(self.device):
+            at_once = rows_at_once(self.device, max(len(readout.beta), 2 * rows.width), TILE_ROWS)
+            return np.concatenate(map_tiles(scores, rows, at_once))
 
     @property
     def _readout(self) -> Readout:
@@ -247,7 +264,10 @@ class Network(Stored):
         training = model.__dict__.pop("_training", None)
         state = super(Network, model)._state(whole)
         if training:
-            state["fitted"] |= {"sums": training.sums, "readout": training.readout}
+            state["fitted"] |= {
+                "sums": training.sums and training.sums.on(CPU),
+                "readout": training.readout,
+            }
         return state
 
     def _restore(self, state: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from dask.sizeof import sizeof
 from sklearn.base import is_classifier
 
+from lae.backends.devices import working_on
 from lae.estimators.in_memory import InMemory
 from lae.layers.examples import Examples
 from lae.ridge.candidates import HELD_BYTES, Candidates
@@ -15,6 +16,7 @@ from lae.ridge.draw import Draw
 from lae.ridge.rows import Rows, join
 from lae.ridge.sums import Sums
 from lae.storage.encoding import encode
+from lae.support.arrays import CPU
 from lae.support.blocks import Blocks, computed, reduced, shared
 from lae.support.labels import class_weights
 from lae.support.snapshots import snapshot
@@ -47,7 +49,7 @@ class OnDask:
         if given := getattr(model, "class_weight", None):
             weights = class_weights(model.classes_, tally.totals, given)
             is_used = weights[model._class_indices(tally.labels)] > 0
-        return InMemory(model, *self.blocks.sample(most, rng, is_used)).examples
+        return InMemory(model, *self.blocks.sample(most, rng, is_used)).examples.on(model.device)
 
     def added_to(self, sums: Sums, settle: bool = False) -> Sums:
         model = shared(self._for_blocks())
@@ -75,7 +77,8 @@ class OnDask:
 
 
 def _summed(model: Any, empty: Sums, X: Any, y: Any, weights: Any) -> Sums:
-    return InMemory(model, X, y, weights).added_to(empty, settle=True)
+    with working_on(model.device):
+        return InMemory(model, X, y, weights).added_to(empty, settle=True).on(CPU)
 
 
 def _without_rows(block: Candidates) -> Candidates:

@@ -5,12 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import validate_data
 
 from lae.estimators.classifier import warn_if_few
 from lae.estimators.network import Network
 from lae.layers.examples import Examples
 from lae.steps.scaled import Scaled
+from lae.support.arrays import on_host
+from lae.support.images import validated
 from lae.support.lazy import over_blocks
 from lae.support.snapshots import all_or_nothing, from_snapshot
 
@@ -30,7 +31,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, Network):
         return self
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
-        X, y = validate_data(self, X, y, reset=reset, multi_output=True, y_numeric=True)
+        X, y = validated(self, X, y, reset=reset, multi_output=True, y_numeric=True)
         if not reset and y[0].size != prod(self.target_shape_):
             raise ValueError(f"y has rows of shape {y.shape[1:]}, not {self.target_shape_}")
         return X, y
@@ -49,3 +50,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, Network):
     @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
         return self._scores(X).reshape(-1, *self.target_shape_)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², the share of the targets' variance that is explained."""
+        return super().score(X, on_host(y), on_host(sample_weight))

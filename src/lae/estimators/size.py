@@ -23,6 +23,7 @@ def check_size(
     n_rows: int,
     width: int,
     n_targets: int,
+    on_device: int | None,
 ) -> None:
     learning, code_size, float_size = 0.0, 8, 8
     for layer in layers:
@@ -38,7 +39,9 @@ def check_size(
         float_size = 8
     if kernel:  # by default it keeps no more rows than fit
         held = 3.0 * min(n_rows, most_held(n_kept)) * (code_size * width + 4 * n_targets)
-        check_memory(learning + held + float_size * n_kept**2, f"a kernel on {n_rows:,} rows")
+        check_memory(
+            learning + held + float_size * n_kept**2, f"a kernel on {n_rows:,} rows", on_device
+        )
         return
     if n_rows >= width:  # a float64 triangle of sums, and the factor
         solving = (4.0 + float_size) * width**2
@@ -48,4 +51,5 @@ def check_size(
     check_memory(
         learning + solving + in_flight + 24.0 * width * n_targets,
         f"a readout of {width:,} nodes and {n_targets:,} outputs on {n_rows:,} rows",
+        on_device,
     )

@@ -19,7 +19,7 @@ class StackedClassifier(NetworkClassifier):
     layers : sequence of transformers
         lae's layers or any others with dense output. One without a seed takes it from
         `random_state`.
-    ridge, C, fit_intercept, class_weight, image_shape, random_state, verbose
+    ridge, C, fit_intercept, class_weight, image_shape, random_state, verbose, device
         As in `ImageClassifier`, which also lists the fitted attributes.
     """
 
@@ -34,6 +34,7 @@ class StackedClassifier(NetworkClassifier):
         image_shape: tuple[int, ...] | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.layers = layers
         self.ridge = ridge
@@ -43,6 +44,7 @@ class StackedClassifier(NetworkClassifier):
         self.image_shape = image_shape
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device
 
     def _new_layers(self, n_rows: int) -> list[Any]:
         return [clone(layer) for layer in self.layers]

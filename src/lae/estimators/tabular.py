@@ -33,7 +33,7 @@ class ELMClassifier(_TableNetwork, NetworkClassifier):
         As in `TableLayer`.
     ridge : "evidence", "auto", float or list of floats
         The default picks the ridge under which the targets are most likely. See `ImageClassifier`.
-    C, fit_intercept, class_weight, verbose
+    C, fit_intercept, class_weight, verbose, device
         As in `ImageClassifier`, which also lists the fitted attributes.
     """
 
@@ -50,6 +50,7 @@ class ELMClassifier(_TableNetwork, NetworkClassifier):
         class_weight: dict[Any, float] | str | None = None,
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.activation = activation
@@ -61,6 +62,7 @@ class ELMClassifier(_TableNetwork, NetworkClassifier):
         self.class_weight = class_weight
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device
 
 
 class ELMRegressor(_TableNetwork, NetworkRegressor):
@@ -81,6 +83,7 @@ class ELMRegressor(_TableNetwork, NetworkRegressor):
         precision: Precision = "float64",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.activation = activation
@@ -91,3 +94,4 @@ class ELMRegressor(_TableNetwork, NetworkRegressor):
         self.precision = precision
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lae.backends.devices import rows_at_once
 from lae.layers.random import random_weights
 from lae.ridge.gram import BATCH_ROWS, RowStream
 from lae.ridge.rows import Rows
@@ -50,12 +51,13 @@ class Autoencoder:
 
         Columns that are not `inside` are set to zero first.
         """
-        encoder = self._random_encoder(X.width, n_nodes, rng, fields)
+        encoder = self._random_encoder(X, n_nodes, rng, fields)
         stream, dtype = RowStream(products_only=self.literal), float_type(self.precision)
         row_bytes = np.dtype(dtype).itemsize * n_nodes
         batch_rows = WHOLE_BYTES // row_bytes if self.literal else 0
         all_as_they_are = len(rows) == len(X) and inside is None
-        for batch in slices(len(rows), max(batch_rows, BATCH_ROWS)):
+        usual_rows = rows_at_once(X.lae_device, max(n_nodes, 2 * X.width), BATCH_ROWS)
+        for batch in slices(len(rows), max(batch_rows, usual_rows)):
             taken = X[batch if all_as_they_are else rows[batch]]
             if inside is not None:
                 np.multiply(taken.codes, inside, out=taken.codes)
@@ -78,12 +80,12 @@ class Autoencoder:
         return solution.beta.T * fields.columns, solution.ridge
 
     def _random_encoder(
-        self, n_inputs: int, n_nodes: int, rng: np.random.Generator, fields: Fields | None
+        self, X: Scaled, n_nodes: int, rng: np.random.Generator, fields: Fields | None
     ) -> Program:
-        A = random_weights(rng, n_inputs, n_nodes, self.precision, self.literal)
+        A = random_weights(rng, X, n_nodes, self.precision, self.literal)
         b = rng.uniform(-1, 1, n_nodes).astype(A.dtype)
         if self.orthogonal:
-            A = np.linalg.qr(A)[0] if n_inputs >= n_nodes else np.linalg.qr(A.T)[0].T
+            A = np.linalg.qr(A)[0] if X.width >= n_nodes else np.linalg.qr(A.T)[0].T
             b /= np.linalg.norm(b)
         if fields is not None:
             A *= fields.columns
@@ -91,6 +93,6 @@ class Autoencoder:
         lengths = np.linalg.norm(A, axis=0)
         length = lengths.mean() if fields is None else lengths
         A *= self.gain if self.literal else self.gain / self.input_size / length
-        A, b = np.ascontiguousarray(A), b - self.threshold
+        A, b = A.astype(A.dtype, order="C", copy=False), b - self.threshold
         steps = dense_steps(self.scaling, A, b, self.activation, self.precision)
         return Program(steps, self.precision)

@@ -1,12 +1,13 @@
 """Many features reduced to their principal axes, partly whitened."""
 
 import numpy as np
-from scipy import linalg
 
+from lae.backends.linalg import orthonormal
 from lae.backends.operations import TOP_CODE
 from lae.steps.dense import Affine, Quantise, Scaling, round_weights
 from lae.steps.program import Step
 from lae.steps.scaled import Precision, Scaled, float_type
+from lae.support.arrays import on_host
 from lae.support.parallel import borrowed_threads, map_tiles
 
 # Each axis is divided by this power of its variance, where 0.5 would whiten fully. With many
@@ -44,11 +45,12 @@ def _principal(rows: np.ndarray, n_axes: int) -> tuple[np.ndarray, np.ndarray]:
 
     guesses = product(rows.T, product(rows, rows[: n_axes + _SPARE_AXES].T))
     with borrowed_threads():
-        basis = linalg.qr(guesses, mode="economic", overwrite_a=True, check_finite=False)[0]
+        basis = orthonormal(guesses)
     projected = product(rows, basis)
     with borrowed_threads():
         found, turns = np.linalg.eigh(projected.T @ projected / len(rows))
-    variances, axes = np.zeros(n_axes), np.zeros((rows.shape[1], n_axes))
+    found, variances = on_host(found), np.zeros(n_axes)
+    axes = np.zeros((rows.shape[1], n_axes), like=rows)
     n_found = min(n_axes, np.count_nonzero(found > 1e-6 * found[-1]))  # the rest is rounding
     variances[:n_found] = found[::-1][:n_found]
     axes[:, :n_found] = product(basis, turns[:, ::-1][:, :n_found].copy())

@@ -19,6 +19,7 @@ from lae.steps.dense import Multiply, Quantise, round_weights
 from lae.steps.maps import AsMaps, AsRows, Convolve, Pool, Stretch, picture_steps, rounding_steps
 from lae.steps.program import Program, Step, in_chunks, through
 from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
+from lae.support.arrays import on_host
 from lae.support.checks import check_count, check_number
 from lae.support.images import Shape, pixel_positions, required_shape
 from lae.support.parallel import borrowed_threads
@@ -66,7 +67,7 @@ class ConvAutoencoderLayer(Layer):
 
         For these three, "auto" tries the choices with a small model on held-out rows. Without y it
         stretches and deskews, on a canvas of about 28 × 28.
-    image_shape, precision, random_state
+    image_shape, precision, random_state, device
         As in `LocalAutoencoderLayer`.
 
     Attributes
@@ -99,6 +100,7 @@ class ConvAutoencoderLayer(Layer):
         image_shape: tuple[int, ...] | None = None,
         precision: Precision = "int8",
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_filters = n_filters
         self.filter_size = filter_size
@@ -114,6 +116,7 @@ class ConvAutoencoderLayer(Layer):
         self.image_shape = image_shape
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     @property
     def learning_rows(self) -> int:
@@ -221,7 +224,7 @@ class ConvAutoencoderLayer(Layer):
         # Stretch the pooled values over the codes that the next product can take.
         top = TOP_CODE if stage == len(self.n_filters) - 1 else 255
         pooled = in_chunks(partial(through, [convolve, pool], dtype=dtype), X[:64])
-        highest = float(np.quantile(pooled.codes, 0.9999))
+        highest = float(np.quantile(on_host(pooled.codes), 0.9999))
         pool = replace(pool, scales=pool.scales * (top / (highest or 1)) ** 2)
         return [convolve, pool, *rounding_steps(top, self.precision)]
 
@@ -232,7 +235,7 @@ class ConvAutoencoderLayer(Layer):
             return X
         copies = X.codes[np.arange(least - len(X)) % len(X)]
         copies = distorted(required_shape(self.image_shape_, X.width), _DISTORTION, rng, copies)
-        return replace(X, codes=rng.permutation(np.concatenate([X.codes, copies])))
+        return replace(X, codes=np.concatenate([X.codes, copies])[rng.permutation(least)])
 
     def check_rows(self, X: np.ndarray) -> None:
         if self.pixel_range_:
@@ -280,5 +283,5 @@ def _in_bytes(X: Scaled) -> Quantise:
     """Codes stay as they are, whether they come as bytes or as their values."""
     if X.is_bytes:
         return Quantise(X.scale, X.offset, 255)
-    values = X.values()
+    values = on_host(X.values())
     return Quantise(float(np.ptp(values)) / 255 or 1.0, float(values.min()), 255)

@@ -10,8 +10,9 @@ from lae.layers.examples import PROBE_ROWS, Examples
 from lae.steps.dense import ACTIVATIONS, Affine, Scaling, dense_steps
 from lae.steps.program import Step
 from lae.steps.scaled import Precision, float_type
+from lae.support.arrays import on_host
 from lae.support.checks import check_choice, check_count, check_number
-from lae.support.parallel import parallel_map, slices
+from lae.support.parallel import parallel_map, slices, tile_rows
 
 
 class DenseLayer(Layer):
@@ -28,6 +29,7 @@ class DenseLayer(Layer):
         literal: bool = False,
         precision: Precision = "int8",
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.activation = activation
@@ -37,6 +39,7 @@ class DenseLayer(Layer):
         self.literal = literal
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     def directions(
         self, examples: Examples, scaling: Scaling, rng: np.random.Generator
@@ -98,10 +101,10 @@ class DenseLayer(Layer):
             spread = np.sqrt(np.einsum("nk,nk->k", z, z) / len(z))
             # A node on a blank border has no spread, and rounding noise must not be amplified.
             floor = 1e-3 * size * np.linalg.norm(W[:, part], axis=0)
-            spread = np.maximum(spread, floor)
+            spread = on_host(np.maximum(spread, floor))
             return np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-30)
 
-        return np.concatenate(parallel_map(factors, slices(W.shape[1], 256)))
+        return np.concatenate(parallel_map(factors, slices(W.shape[1], tile_rows(W))))
 
     @property
     def W_(self) -> np.ndarray:

@@ -5,12 +5,12 @@ from math import prod
 import numpy as np
 from scipy.special import ndtri
 
-from lae.backends.onnx_runtime import run
-from lae.backends.operations import resample
+from lae.backends.devices import beside
+from lae.backends.onnx_runtime import quick_resample
 from lae.steps.maps import blurred, plain_grid
 from lae.support.images import Shape
 from lae.support.keys import row_keys, uniform_draws
-from lae.support.parallel import map_tiles
+from lae.support.parallel import parallel_map, slices, tile_rows
 
 _KNOTS = 4, 4, 2
 
@@ -28,10 +28,11 @@ def copy_of(shape: Shape, strength: float, number: int, X: np.ndarray) -> np.nda
 
 def _bent(shape: Shape, knots: np.ndarray, X: np.ndarray) -> np.ndarray:
     n, height, width, _ = (images := X.reshape(-1, *shape)).shape
+    knots = beside(knots[..., ::-1], X)
 
-    def bend(rows: np.ndarray) -> np.ndarray:
-        grid = blurred(knots[rows, ..., ::-1], (height, width), 0.6) + plain_grid(height, width)
-        bent = run(resample, images[rows].astype(np.float32), grid.astype(np.float32, copy=False))
+    def bend(rows: slice) -> np.ndarray:
+        grid = blurred(knots[rows], (height, width), 0.6) + plain_grid(height, width)
+        bent = quick_resample(images[rows].astype(np.float32), grid.astype(np.float32, copy=False))
         return np.rint(bent).astype(np.uint8) if images.dtype == np.uint8 else bent
 
-    return np.concatenate(map_tiles(bend, np.arange(n))).reshape(X.shape)
+    return np.concatenate(parallel_map(bend, slices(n, tile_rows(X)))).reshape(X.shape)

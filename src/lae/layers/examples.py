@@ -1,12 +1,13 @@
 """The rows that a layer learns from."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from lae.steps.columns import bounded
 from lae.steps.scaled import Scaled
+from lae.support.arrays import CPU
 from lae.support.images import Shape, pixel_positions, required_shape
 from lae.support.keys import row_keys
 from lae.support.labels import drawn_places, places_in_class
@@ -45,14 +46,17 @@ class Examples:
             targets=None if self.targets is None else self.targets[rows],
         )
 
+    def on(self, device: Any) -> Self:
+        return replace(self, X=self.X.on(device))
+
     def distinct(self, rng: np.random.Generator | None = None) -> np.ndarray:
         """Indices in random order. Without `rng`, it follows from the rows' values alone."""
         rows = np.unique(row_keys(self.X.codes), return_index=True)[1]
         return rows if rng is None else rng.permutation(np.sort(rows))
 
     def for_scales(self, distinct: np.ndarray) -> np.ndarray:
-        """Enough of these rows to learn each column's scale from."""
-        return bounded(self.X[distinct[: max(_SCALING_CELLS // self.X.width, 2000)]])
+        """Enough of these rows to learn each column's scale from, on the host."""
+        return bounded(self.X[distinct[: max(_SCALING_CELLS // self.X.width, 2000)]].on(CPU))
 
     def for_trials(self, rows: np.ndarray, most: int) -> tuple[Self, np.ndarray] | None:
         """The first of these rows, evenly from the classes, with their T. None without labels.

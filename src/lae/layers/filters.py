@@ -5,6 +5,7 @@ import numpy as np
 from lae.layers.autoencode import Autoencoder
 from lae.steps.dense import Scaling
 from lae.steps.scaled import Scaled
+from lae.support.arrays import on_host
 
 _SURPLUS = 6  # nodes for each filter of pictures, which are too few to be left to chance
 
@@ -39,7 +40,9 @@ def learn_filters(
     n_nodes = n_filters * (_SURPLUS if are_pictures else 1)
     filters = whiten @ autoencoder.weights(Scaled(white), np.arange(len(white)), n_nodes, rng)[0]
     if are_pictures:
-        filters = filters[:, most_typical(filters.T @ covariance @ filters, n_filters)]
+        filters = filters[
+            :, np.array(most_typical(on_host(filters.T @ covariance @ filters), n_filters))
+        ]
     return filters.astype(patches.dtype)
 
 

@@ -92,7 +92,7 @@ class _AutoencoderLayer(DenseLayer):
         results = parallel_map(solve, range(n_beside))
         results += map(solve, range(n_beside, len(blocks)))
         self.ae_ridge_ = float(np.mean([ridge for _, ridge in results]))
-        W = np.empty((examples.X.width, self.n_hidden), dtype)
+        W = np.empty((examples.X.width, self.n_hidden), dtype, like=X.codes)
         return np.concatenate([weights for weights, _ in results], axis=1, out=W)
 
 
@@ -141,6 +141,7 @@ class AutoencoderLayer(_AutoencoderLayer):
         literal: bool = False,
         precision: Precision = "int8",
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.by_class = by_class
@@ -155,6 +156,7 @@ class AutoencoderLayer(_AutoencoderLayer):
         self.literal = literal
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     def memory_needed(self, n_rows: int, input_width: int) -> float:
         order = min(self.n_hidden, n_rows, MAX_LEARNING_ROWS)
@@ -215,6 +217,7 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         image_shape: tuple[int, ...] | None = None,
         precision: Precision = "int8",
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.by_class = by_class
@@ -231,6 +234,7 @@ class LocalAutoencoderLayer(_AutoencoderLayer):
         self.image_shape = image_shape
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -31,6 +31,7 @@ class PatchLayer(DenseLayer):
         image_shape: tuple[int, ...] | None = None,
         precision: Precision = "int8",
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.field_area = field_area
@@ -42,6 +43,7 @@ class PatchLayer(DenseLayer):
         self.image_shape = image_shape
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     def check_settings(self) -> None:
         super().check_settings()

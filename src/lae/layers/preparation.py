@@ -10,6 +10,7 @@ from lae.ridge.gram import RowStream
 from lae.ridge.rows import Rows
 from lae.ridge.systems import system_of
 from lae.steps.scaled import Scaled
+from lae.support.arrays import on_host
 from lae.support.checks import check_count
 from lae.support.images import Shape
 from lae.support.looks import some_rows
@@ -112,7 +113,7 @@ def left_out_losses(H: Scaled, T: np.ndarray) -> np.ndarray:
 def usual_range(X: Scaled) -> tuple[tuple[float, float], float]:
     """Of the images' values, but for a few with wild pixels. Then the dimmest image's highest."""
     ends = replace(X, codes=np.column_stack([X.codes.min(axis=1), X.codes.max(axis=1)]))
-    lows, highs = ends.values().T
+    lows, highs = on_host(ends.values()).T
     low, high = float(np.quantile(lows, 0.005)), float(np.quantile(highs, 0.995))
     return (low, high if high > low else low + 1), float(
         highs.min(where=highs > lows, initial=high)

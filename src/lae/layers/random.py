@@ -2,22 +2,23 @@
 
 import numpy as np
 
+from lae.backends.operations import uniform
 from lae.layers.dense import DenseLayer
 from lae.layers.examples import MAX_LEARNING_ROWS, PROBE_ROWS, Examples
 from lae.steps.dense import Scaling
-from lae.steps.scaled import Precision, float_type
+from lae.steps.scaled import Precision, Scaled, float_type
 
 
 def random_weights(
-    rng: np.random.Generator, n_inputs: int, n_nodes: int, precision: Precision, literal: bool
+    rng: np.random.Generator, X: Scaled, n_nodes: int, precision: Precision, literal: bool
 ) -> np.ndarray:
     """Uniform weights, with the same draws in every precision.
 
     They give unit inputs a unit spread or, if `literal`, lie within ±1.
     """
-    W = rng.random((n_inputs, n_nodes), np.float32).astype(float_type(precision), copy=False)
+    W = uniform(X.codes, rng, (X.width, n_nodes)).astype(float_type(precision), copy=False)
     W -= 0.5
-    W *= 2 if literal else (12 / n_inputs) ** 0.5
+    W *= 2 if literal else (12 / X.width) ** 0.5
     return W
 
 
@@ -42,6 +43,8 @@ class RandomLayer(DenseLayer):
     precision : {"int8", "float32", "float64"}
         "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
     random_state : int, RandomState, Generator or None
+    device : str
+        As in `ImageClassifier`. In a classifier, a layer runs on the classifier's.
 
     Attributes
     ----------
@@ -63,7 +66,7 @@ class RandomLayer(DenseLayer):
     def directions(
         self, examples: Examples, scaling: Scaling, rng: np.random.Generator
     ) -> np.ndarray:
-        return random_weights(rng, examples.X.width, self.n_hidden, self.precision, self.literal)
+        return random_weights(rng, examples.X, self.n_hidden, self.precision, self.literal)
 
     def _unit_factors(
         self, W: np.ndarray, examples: Examples, scaling: Scaling, rng: np.random.Generator

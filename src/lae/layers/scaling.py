@@ -30,6 +30,8 @@ class ScalingLayer(Layer):
         one with which a kernel best predicts held-out rows, and without y it evens.
     precision : {"float32", "float64"}
     random_state : ignored
+    device : str
+        As in `RandomLayer`.
 
     Attributes
     ----------
@@ -38,11 +40,17 @@ class ScalingLayer(Layer):
     """
 
     def __init__(
-        self, scaling: str = "auto", *, precision: Precision = "float32", random_state: Any = None
+        self,
+        scaling: str = "auto",
+        *,
+        precision: Precision = "float32",
+        random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.scaling = scaling
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     @property
     def tries_settings(self) -> bool:

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from lae.layers.base import Layer
 from lae.layers.examples import MAX_LEARNING_ROWS, Examples
 from lae.steps.scaled import Scaled, in_tiles
+from lae.support.arrays import CPU
 from lae.support.images import check_stated_shape, upright
 
 Sampler = Callable[[int, np.random.Generator], Examples]  # as `Examples.sample`
@@ -26,7 +27,7 @@ def learn_stack(layers: list[Any], sample: Sampler, rng: np.random.Generator) ->
         if depth:
             examples = _passed_through(layers[depth - 1], examples.sample(max(wanted[depth:]), rng))
         if not isinstance(layer, Layer):
-            layer.fit(examples.X.values(), examples.classes)
+            layer.fit(examples.X.on(CPU).values(), examples.classes)
             continue
         if stated := getattr(layer, "image_shape", None):
             check_stated_shape(stated, examples.X.width)
@@ -46,7 +47,8 @@ def activations(layers: list[Any], X: Scaled) -> Scaled:
         if isinstance(layer, Layer):
             X = layer.program_(X)
         else:
-            X = Scaled(check_array(layer.transform(X.values()), dtype=np.float64, copy=True))
+            H = check_array(layer.transform(X.on(CPU).values()), dtype=np.float64, copy=True)
+            X = Scaled(H).on(X.lae_device)
     return X if layers else Scaled(X.values())
 
 

@@ -38,6 +38,8 @@ class TableLayer(Layer):
     precision : {"float32", "float64", "int8"}
         "int8" rounds "sigmoid", "tanh" and "relu6" to 7 bits, and then has no direct columns.
     random_state : int, RandomState, Generator or None
+    device : str
+        As in `RandomLayer`.
 
     Attributes
     ----------
@@ -55,12 +57,14 @@ class TableLayer(Layer):
         gain: float = 0.8,
         precision: Precision = "float32",
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.activation = activation
         self.gain = gain
         self.precision = precision
         self.random_state = random_state
+        self.device = device
 
     def check_settings(self) -> None:
         super().check_settings()

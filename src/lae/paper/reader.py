@@ -27,7 +27,7 @@ from lae.support.looks import ink_box
 from lae.support.parallel import slices, thread_count
 from lae.support.progress import showing_progress, shown
 from lae.support.seeds import generator
-from lae.support.snapshots import all_or_nothing
+from lae.support.snapshots import all_or_nothing, snapshot
 
 Box = tuple[int, int, int, int]
 _PIXELS = 2_000_000
@@ -68,6 +68,8 @@ class Reader(Stored):
     random_state : int, RandomState, Generator or None
     verbose : bool
         Show progress on a terminal.
+    device : str
+        Of its network, as in `ImageClassifier`. Pictures are prepared on the CPU.
 
     Attributes
     ----------
@@ -82,11 +84,13 @@ class Reader(Stored):
         n_hidden: int = 16_000,
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.n_rows = n_rows
         self.n_hidden = n_hidden
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device
 
     @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
@@ -121,6 +125,7 @@ class Reader(Stored):
             "conv-kelm", n_hidden=self.n_hidden, stretch=True, deskew=True, canvas=SHAPE
         )
         network.set_params(random_state=int(rng.integers(2**31)), verbose=self.verbose)
+        network.set_params(device=self.device)
         network.fit(np.concatenate([glyphs, *canvases]), np.concatenate([classes, *targets]))
         self.network_ = network._frozen()
         return self
@@ -150,7 +155,8 @@ class Reader(Stored):
 
     def _line(self, pieces: Pieces, boxes: np.ndarray) -> tuple[Line, float]:
         """With the share of its ink that the reading explains."""
-        network, n_characters = self.network_, len(self.characters_)
+        network, n_characters = snapshot(self.network_), len(self.characters_)
+        network.device = self.device
         logits = network.decision_function(pieces.canvases()) / network.temperature_
         logs = np.full((len(logits), n_characters + 2), -np.inf)
         logs[:, network.classes_] = log_softmax(logits, axis=1)  # MARK counts from the end

@@ -15,6 +15,7 @@ from lae.ridge.sums import Batch, Sums
 from lae.steps.program import Program
 from lae.steps.scaled import in_tiles
 from lae.storage.encoding import stored
+from lae.support.arrays import CPU
 
 HELD_BYTES = 2**27  # beyond this, the rows that have no chance of being kept are let go
 
@@ -50,7 +51,7 @@ class Candidates(Sums):
         return Sums.add(whole, (), settle)
 
     def merge(self, *others: Self) -> Self:
-        others = tuple(other.in_unit(self._shared_unit(others)) for other in others)
+        others = tuple(other.on(CPU).in_unit(self._shared_unit(others)) for other in others)
         return Sums.merge(self, *others)._holding(*(p for other in others for p in other.parts))
 
     def _with_rows(self, change: Callable[[Rows], Rows]) -> Self:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lae.backends.devices import memory_of
 from lae.ridge.rows import Rows, join
 from lae.ridge.sample import Observations
 from lae.ridge.scout import Scout
@@ -83,7 +84,7 @@ def _each_weight(rows: Rows) -> np.ndarray:
 def _affordable(wanted: int, n_distinct: int, like: Rows) -> int:
     size = 8 if like.H.codes.dtype == np.float64 else 4
     wanted = min(wanted, MOST_KEPT * 4 // size)
-    room = max(1000, int((0.7 * available_memory() / size) ** 0.5))
+    room = max(1000, int((0.7 * (memory_of(like.lae_device) or available_memory()) / size) ** 0.5))
     if (needed := min(wanted, n_distinct)) <= room:
         return wanted
     warnings.warn(f"memory is short: the kernel keeps {room:,} rows, not {needed:,}", stacklevel=2)

@@ -8,14 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from lae.backends.devices import beside, placed, rows_at_once
 from lae.backends.integer import gram_factors, quickest_product
 from lae.backends.operations import MAX_TERMS
 from lae.ridge.rows import Classes, Rows, join
 from lae.steps.scaled import Scaled
 from lae.storage.encoding import stored
+from lae.support.arrays import CPU, device_of, on_host
 from lae.support.parallel import parallel_map, slices
 
 BATCH_ROWS = 4096
+_DEVICE_PANEL = 2048
 
 
 @stored
@@ -46,17 +49,14 @@ class Gram:
     def empty(cls, first: Rows, products_only: bool = False) -> Self:
         """Zeros, for rows like these."""
         H, n_hidden, n_targets = first.H, first.H.width, first.T.shape[1]
-        # BLAS packs both factors for each block, which float64 needs wider blocks to repay.
-        wider = H.codes.dtype == np.float64 and n_hidden > 1500
-        columns = slices(n_hidden, (128 if n_hidden <= 2560 else 256) * (2 if wider else 1))
         return cls(
             H.scale,
             H.offset,
             _origin(H.codes, () if products_only else (np.float32, np.float64)),
             _origin(first.T, () if products_only else (np.float64,)),  # float32 comes standardised
-            [np.zeros((part.stop, part.stop - part.start), np.int32) for part in columns],
-            cross=np.zeros((n_hidden, n_targets)),
-            h_sum=np.zeros(n_hidden),
+            _panels(H.codes, n_hidden, H.codes.dtype == np.float64, np.int32),
+            cross=np.zeros((n_hidden, n_targets), like=H.codes),
+            h_sum=np.zeros(n_hidden, like=H.codes),
             t_sum=np.zeros(n_targets),
             t_squares=np.zeros(n_targets),
             products_only=products_only,
@@ -70,8 +70,21 @@ class Gram:
     def columns(self) -> list[slice]:
         return slices(len(self.cross), self.panels[0].shape[1])
 
+    def on(self, device: Any) -> Self:
+        """In the panels that suit it."""
+        if device_of(cross := placed(self.cross, device)) == device_of(self.cross):
+            return self
+        panels = _panels(cross, len(cross), self.dtype is np.float64, self.panels[0].dtype)
+        for old, panel in zip(self.columns, self.panels, strict=True):
+            panel = placed(panel, device)
+            for new, target in zip(slices(len(cross), panels[0].shape[1]), panels, strict=True):
+                if (first := max(old.start, new.start)) < (last := min(old.stop, new.stop)):
+                    shared = panel[:last, first - old.start : last - old.start]
+                    target[:last, first - new.start : last - new.start] = shared
+        return replace(self, panels=panels, cross=cross, h_sum=placed(self.h_sum, device))
+
     def add(self, rows: Rows) -> None:
-        for batch in slices(len(rows), 2 * BATCH_ROWS):
+        for batch in slices(len(rows), rows_at_once(rows.lae_device, rows.H.width, 2 * BATCH_ROWS)):
             self._add_batch(rows[batch])
 
     def _add_batch(self, rows: Rows) -> None:
@@ -84,6 +97,7 @@ class Gram:
             T = T.astype(self.dtype, copy=False)
         columns = self.columns
         with_ones = np.column_stack([T, np.ones(len(T), T.dtype)]) if T.dtype == np.int8 else None
+        factor = beside(T if with_ones is None else with_ones, self.cross)
         lefts, rights = zip(*parallel_map(partial(self._factors, rows), columns), strict=True)
 
         def accumulate(total: np.ndarray, amount: np.ndarray) -> None:
@@ -95,11 +109,11 @@ class Gram:
 
         def add_cross(i: int) -> None:
             if with_ones is not None:  # a column of ones sums H
-                both = quickest_product(lefts[i], with_ones)
+                both = quickest_product(lefts[i], factor)
                 sums, totals = both[:, :-1], both[:, -1]
             else:
                 left = lefts[i].astype(self.dtype, copy=False)
-                sums, totals = left @ T, left @ np.ones(len(T), self.dtype)
+                sums, totals = left @ factor, left @ np.ones(len(T), self.dtype)
             accumulate(self.cross[columns[i]], sums)
             if not self.products_only:
                 accumulate(self.h_sum[columns[i]], totals)
@@ -159,9 +173,16 @@ class Gram:
         return H.T if rows.weights is None else H.T * rows.weights.astype(self.dtype), H
 
 
+def _panels(like: np.ndarray, n_hidden: int, in_float64: bool, dtype: Any) -> list[np.ndarray]:
+    # BLAS packs both factors for each block, which float64 needs wider blocks to repay.
+    width = (128 if n_hidden <= 2560 else 256) * (2 if in_float64 and n_hidden > 1500 else 1)
+    columns = slices(n_hidden, width if device_of(like) == CPU else _DEVICE_PANEL)
+    return [np.zeros((part.stop, part.stop - part.start), dtype, like=like) for part in columns]
+
+
 def _origin(values: np.ndarray, float_types: tuple[type, ...]) -> np.ndarray:
     if values.dtype in float_types:
-        return values[:256].mean(axis=0)
+        return on_host(values[:256].mean(axis=0))
     return np.zeros(values.shape[1], values.dtype)
 
 

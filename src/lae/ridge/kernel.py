@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lae.backends.devices import rows_at_once
 from lae.backends.linalg import inverse_diagonal
 from lae.ridge.rows import Rows
 from lae.ridge.sample import Observations
@@ -12,7 +13,8 @@ from lae.ridge.systems import Solution, System
 from lae.steps.kernel import Similarity
 from lae.steps.program import Program
 from lae.steps.scaled import Scaled
-from lae.support.parallel import TILE_ROWS, parallel_map, slices
+from lae.support.arrays import on_host
+from lae.support.parallel import parallel_map, slices, tile_rows
 
 _BLOCK = 1024  # centres; a tile's similarities to them stay in cache
 USUAL_GAMMA = 0.3
@@ -20,7 +22,7 @@ FLOAT32_RIDGE_A_ROW = 3e-7  # with less than this for each kept row, the factor 
 
 
 def similarity_to(H: Scaled, gamma: float) -> Similarity:
-    centres = np.ascontiguousarray(H.codes.T)
+    centres = H.codes.T.astype(H.codes.dtype, order="C", copy=False)
     return Similarity(centres.view(np.int8) if H.is_bytes else centres, gamma)
 
 
@@ -42,7 +44,11 @@ class Kernelised(System):
     def __init__(self, rows: Rows, gamma: float, fit_intercept: bool, n_judged: int = 0) -> None:
         self.fit_intercept, self.n_direct, self.n_judged = fit_intercept, 0, n_judged
         self.dtype = np.float64 if rows.H.codes.dtype == np.float64 else np.float32
-        self._rows, self.similarity = rows, similarity_to(rows.H, gamma)
+        self._rows, self.similarity, self.device = (
+            rows,
+            similarity_to(rows.H, gamma),
+            rows.lae_device,
+        )
         self.diagonal = weights = rows.weights_or_ones()
         self.weight, self.h_mean = float(weights.sum()), np.zeros(len(rows))
         self.t_mean = np.einsum("n,nm->m", weights * fit_intercept / self.weight, rows.T)
@@ -55,15 +61,17 @@ class Kernelised(System):
 
     def _matrix(self, dtype: type[np.floating], ease: float) -> np.ndarray:
         whole = self.similarity
-        upper = np.zeros((len(self._rows), len(self._rows)), dtype)
+        upper = np.zeros((len(self._rows), len(self._rows)), dtype, like=whole.centres)
 
         def fill(block: slice) -> None:
             part = replace(whole, centres=whole.centres[:, block].copy())
             program = Program((part,), "float64" if dtype is np.float64 else whole.precision)
-            for tile in slices(block.stop, TILE_ROWS):
+            for tile in slices(block.stop, tile_rows(self._rows)):
                 upper[tile, block] = program(self._rows.H[tile]).codes
 
-        parallel_map(fill, reversed(slices(len(upper), _BLOCK)))
+        parallel_map(
+            fill, reversed(slices(len(upper), rows_at_once(self.device, 8 * len(upper), _BLOCK)))
+        )
         return upper.T
 
     def _penalties(self, ridge: float | np.ndarray, ease: float) -> np.ndarray:
@@ -90,10 +98,11 @@ class Kernelised(System):
             kept, share = places[is_kept], (taken / rows.weights_or_ones())[is_kept]
             first, penalties = kept.min(), solution.ridge / self.diagonal[kept]
             with self.threads():
-                alone = penalties * inverse_diagonal(solution.factor[first:, first:])[kept - first]
+                inverse = on_host(inverse_diagonal(solution.factor[first:, first:]))
+            alone = penalties * inverse[kept - first]
             slack = alone + (1 - share) * (1 - alone)
             # A share above 1 stands for a row's twins, and a mean over rows says nothing of one.
             slack = np.where((share > 1) & ((share < 1.9) | (slack <= 0)), alone, slack)
-            residuals = penalties[:, None] * solution.beta[kept]
+            residuals = penalties[:, None] * on_host(solution.beta)[kept]
             scores[is_kept] = self._without(rows.T[is_kept], residuals, slack)
         return scores

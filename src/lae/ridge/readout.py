@@ -13,6 +13,7 @@ from lae.ridge.sample import Observations
 from lae.ridge.sums import Sums
 from lae.ridge.systems import Linear, Solution, System, system_of
 from lae.storage.encoding import stored
+from lae.support.arrays import on_host, with_arrays
 
 Ridge = float | Sequence[float] | Literal["auto", "evidence"]
 
@@ -89,8 +90,8 @@ def readout_of(
         calibration, solutions = min(tried, key=lambda pair: pair[0].loss)
     beta, intercept, absolute = _combined(solutions)
     intercept, temperature = intercept + calibration.offsets, calibration.temperature
-    beta = np.ascontiguousarray(beta, np.float64)
-    relative, similarity = absolute / system.mean_diagonal, system.similarity
+    beta = np.ascontiguousarray(on_host(beta), np.float64)
+    relative, similarity = absolute / system.mean_diagonal, with_arrays(system.similarity, on_host)
     return Readout(beta, intercept, relative, absolute * unit, temperature, similarity=similarity)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lae.support.arrays import on_host
 from lae.support.keys import row_keys
 
 _FEW = 20  # a target with fewer values is often equal by chance
@@ -15,7 +16,7 @@ _DISTANCES = 512**2  # at most about this many are computed
 
 def are_codes(inputs: np.ndarray) -> bool:
     """Whether these few columns hold only small whole numbers, as categories are coded."""
-    return inputs.shape[1] <= 50 and bool(np.isin(inputs, np.arange(-1, _FEW)).all())
+    return inputs.shape[1] <= 50 and bool(np.isin(on_host(inputs), np.arange(-1, _FEW)).all())
 
 
 def independent_repeats(

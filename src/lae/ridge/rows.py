@@ -1,7 +1,7 @@
 """Rows of a ridge regression, and the changes of form that let two sets of them be combined."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -42,6 +42,14 @@ class Rows:
     def __getitem__(self, index: slice | np.ndarray) -> Self:
         others = (None if each is None else each[index] for each in (self.weights, self.repeats))
         return type(self)(self.H[index], self.T[index], *others)
+
+    @property
+    def lae_device(self) -> str:
+        return self.H.lae_device
+
+    def on(self, device: Any) -> Self:
+        """Only H is large enough to move."""
+        return replace(self, H=self.H.on(device))
 
     @property
     def in_integers(self) -> bool:

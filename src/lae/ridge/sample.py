@@ -10,9 +10,10 @@ import numpy as np
 from lae.ridge.repeats import are_codes, independent_repeats, share_among_twins, sketch
 from lae.ridge.rows import Classes, Rows
 from lae.storage.encoding import stored
+from lae.support.arrays import on_host
 from lae.support.keys import grouped, row_keys
 from lae.support.labels import places_in_class
-from lae.support.parallel import TILE_ROWS, slices
+from lae.support.parallel import slices, tile_rows
 
 SAMPLE_ROWS = 8192  # shared equally among the classes
 _FEWEST_A_CLASS = 4
@@ -167,7 +168,7 @@ class RowSample:
             input_keys, rows.T, counts, rows.weights_or_ones(), self.inputs_are_codes
         )
         if stands_for.max() == 1:  # a sample of a larger set seldom holds both twins
-            independent *= share_among_twins(sketch(rows.H.codes), rows.T)
+            independent *= share_among_twins(on_host(sketch(rows.H.codes)), rows.T)
         return Observations(rows, classes, independent, stands_for)
 
 
@@ -177,11 +178,11 @@ def _sketched(rows: Rows) -> Rows:
 
 def _gathered(arrays: list[np.ndarray], indices: np.ndarray) -> np.ndarray:
     """`np.concatenate(arrays)[indices]`, without the whole in between."""
-    result = np.empty((len(indices), *arrays[0].shape[1:]), arrays[0].dtype)
+    result = np.empty((len(indices), *arrays[0].shape[1:]), arrays[0].dtype, like=arrays[0])
     start = 0
     for array in arrays:
         places = np.flatnonzero((start <= indices) & (indices < start + len(array)))
-        for tile in slices(len(places), TILE_ROWS):
+        for tile in slices(len(places), tile_rows(array)):
             result[places[tile]] = array[indices[places[tile]] - start]
         start += len(array)
     return result

@@ -14,6 +14,7 @@ from lae.ridge.sums import Sums
 from lae.ridge.systems import system_of
 from lae.steps.program import Program
 from lae.steps.scaled import Scaled, in_tiles
+from lae.support.arrays import on_host
 from lae.support.parallel import borrowed_threads, map_tiles
 
 _RIDGE = 1e-3
@@ -38,16 +39,22 @@ def label_noise(
     scores: np.ndarray, classes: np.ndarray, weights: np.ndarray
 ) -> tuple[float, float]:
     """The likeliest share of random labels, and the temperature of the others' softmax."""
-    weights = weights / weights.mean()
+    weights, by_class = weights / weights.mean(), np.ascontiguousarray(scores.T)
+    leads = by_class - by_class.max(axis=0)
+    own_lead, guess = leads[classes, np.arange(len(classes))], 1 / len(leads)
 
-    def surprise(parameters: np.ndarray) -> float:
-        share, temperature = expit(parameters[0]), np.exp(parameters[1])
-        own = _own_probabilities(scores, classes, temperature)
-        return -weights @ np.log((1 - share) * own + share / scores.shape[1])
+    def surprise(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        share, sharpness = expit(parameters[0]), np.exp(-parameters[1])
+        totals = (odds := np.exp(sharpness * leads)).sum(axis=0)
+        own = np.exp(sharpness * own_lead) / totals
+        likelihoods = (1 - share) * own + share * guess
+        by_temperature = sharpness * own * (np.einsum("cn,cn->n", odds, leads) / totals - own_lead)
+        slopes = (1 - share) * np.array([share * (guess - own), by_temperature])
+        return -weights @ np.log(likelihoods), -slopes @ (weights / likelihoods)
 
     with borrowed_threads():
         found = minimize(
-            surprise, [-3, -2.5], method="L-BFGS-B", bounds=[(-9, 2), (-6, 2)], tol=1e-5
+            surprise, [-3, -2.5], jac=True, method="L-BFGS-B", bounds=[(-9, 2), (-6, 2)], tol=1e-5
         )
     return float(expit(found.x[0])), float(np.exp(found.x[1]))
 
@@ -93,7 +100,7 @@ class LabelJudge:
                 likeness = program(tile).codes
                 return Scaled(np.where(likeness < 1 - 1e-5, likeness, 0).argmax(axis=1)[:, None])
 
-            neighbours = in_tiles(nearest, rows.H[suspects]).codes[:, 0]
+            neighbours = on_host(in_tiles(nearest, rows.H[suspects]).codes)[:, 0]
             wrong[suspects] = self.sample.T[neighbours, classes[suspects]] == 0
         return wrong
 

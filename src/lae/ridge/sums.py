@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from lae.ridge.gram import Gram, RowStream
 from lae.ridge.rows import Classes, Rows
 from lae.ridge.sample import RowSample
 from lae.storage.encoding import stored
+from lae.support.arrays import CPU
 from lae.support.parallel import started
 
 # Rows of positive weight, and their inputs. Distorted copies have none, and are not sampled.
@@ -60,7 +61,7 @@ class Sums:
     def merge(self, *others: Self) -> Self:
         """The sums of all their rows. They must come from the same layers and classes."""
         unit = self._shared_unit(others)
-        first, *rest = (each.in_unit(unit) for each in (self, *others))
+        first, *rest = (each.on(CPU).in_unit(unit) for each in (self, *others))
         stream = RowStream(first.gram, first.held)
         for other in rest:
             if other.gram:
@@ -86,13 +87,17 @@ class Sums:
 
     def among(self, classes: Classes) -> Self:
         """The same rows, as some of more classes."""
-        sums = self._with_rows(lambda rows: rows.among(classes))
-        gram = self.gram and self.gram.among(classes)
+        sums = self.on(CPU)._with_rows(lambda rows: rows.among(classes))
+        gram = sums.gram and sums.gram.among(classes)
         return replace(sums, sample=sums.sample.among(classes), gram=gram)
 
     def _with_rows(self, change: Callable[[Rows], Rows]) -> Self:
         sample = self.sample.with_rows(change)
         return replace(self, sample=sample, held=tuple(map(change, self.held)))
+
+    def on(self, device: Any) -> Self:
+        sums = self._with_rows(lambda rows: rows.on(device))
+        return replace(sums, gram=self.gram and self.gram.on(device))
 
     def emptied(self) -> Self:
         """Sums of the same kind, of no rows."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lae.backends.devices import beside, memory_of
 from lae.backends.linalg import (
     cholesky,
     least_squares,
@@ -22,6 +23,7 @@ from lae.steps.dense import Score
 from lae.steps.kernel import Similarity
 from lae.steps.program import Program
 from lae.steps.scaled import Scaled, in_tiles
+from lae.support.arrays import CPU, device_of, on_host
 from lae.support.checks import check_memory
 from lae.support.parallel import borrowed_threads, parallel_map, slices
 
@@ -36,9 +38,10 @@ class Linear:
     similarity: Similarity | None = field(default=None, kw_only=True)  # of a kernel readout
 
     def scores(self, H: Scaled) -> np.ndarray:
+        """On the host."""
         if self.similarity is not None:
-            return in_tiles(self.program, H).codes
-        return (self.program(H) if H.in_seven_bits else self.program.apply(H)).codes
+            return on_host(in_tiles(self.program, H).codes)
+        return on_host((self.program(H) if H.in_seven_bits else self.program.apply(H)).codes)
 
     @cached_property
     def program(self) -> Program:
@@ -71,6 +74,7 @@ class System(ABC):
     diagonal: np.ndarray  # of HᵀH
     right_side: np.ndarray
     t_squares: np.ndarray  # of each target
+    device: str
     similarity: Similarity | None = None
     _least_slack = 1e-9
     n_judged = 2000  # rows, if each needs a leverage of its own
@@ -122,7 +126,8 @@ class System(ABC):
 
         def regularised(dtype: type[np.floating]) -> np.ndarray:
             order = len(self.right_side)
-            check_memory(np.dtype(dtype).itemsize * order**2, f"solving {order:,} equations")
+            size = np.dtype(dtype).itemsize * order**2
+            check_memory(size, f"solving {order:,} equations", memory_of(self.device))
             matrix = self._matrix(dtype, ease)
             if coupled is not None:
                 matrix *= coupled
@@ -142,16 +147,16 @@ class System(ABC):
             else:
                 x, factor = least_squares(regularised(np.float64), self.right_side), None
             beta, misfit = self._beta_and_misfit(x, mean_ridge, ease)
-            intercept = self.t_mean - np.einsum("k,km->m", self.h_mean, beta)
+            intercept = self.t_mean - on_host(np.einsum("k,km->m", self.h_mean, beta))
         return Solution(
-            beta, intercept, mean_ridge, ease, factor, misfit, similarity=self.similarity
+            beta, intercept, mean_ridge, ease, factor, on_host(misfit), similarity=self.similarity
         )
 
     def log_determinant(self, solution: Solution) -> float:
         """Of I + HΛ⁻¹Hᵀ, where Λ holds each column's ridge."""
         if solution.factor is None:
             return np.inf
-        pivots = np.square(solution.factor.diagonal(), dtype=np.float64)
+        pivots = np.square(on_host(solution.factor.diagonal()), dtype=np.float64)
         return float(np.log(pivots / self._penalties(solution.ridge, solution.ease)).sum())
 
     def has_even_leverages(self, seen: Observations) -> bool:
@@ -164,10 +169,10 @@ class System(ABC):
             return np.full(len(H), (H.width + self.fit_intercept) / self.weight)
         spreads = []
         with self.threads():
-            for part in slices(len(H), 1024):
+            for part in slices(len(H), 1024 if self.device == CPU else 8192):
                 centred = H[part].values(solution.factor.dtype.type)
                 centred -= self.h_mean.astype(centred.dtype)
-                spreads.append(self._spread(solution, solution.factor, centred))
+                spreads.append(on_host(self._spread(solution, solution.factor, centred)))
         return np.concatenate(spreads) + self.fit_intercept / self.weight
 
     def left_out(
@@ -191,12 +196,12 @@ class Primal(System):
         self.gram, self.fit_intercept, self.n_direct = gram, fit_intercept, n_direct
         self.dtype, self.weight = gram.dtype, gram.weight
         n, scale = gram.weight, gram.scale
-        self._code_sum = gram.h_sum
+        self._code_sum, self.device = on_host(gram.h_sum), device_of(gram.cross)
         h_mean = gram.offset + scale * (gram.h_origin + self._code_sum / n)
         t_mean = gram.t_origin + gram.t_sum / n
         squares = np.concatenate([panel[-panel.shape[1] :].diagonal() for panel in gram.panels])
-        self.diagonal = scale**2 * np.maximum(squares - self._code_sum**2 / n, 0)
-        self.right_side = scale * (gram.cross - np.outer(self._code_sum, gram.t_sum / n))
+        self.diagonal = scale**2 * np.maximum(on_host(squares) - self._code_sum**2 / n, 0)
+        self.right_side = scale * (gram.cross - np.outer(gram.h_sum, gram.t_sum / n))
         self.t_squares = gram.t_squares - gram.t_sum**2 / n
         self._true_h_mean = h_mean
         self.h_mean, self.t_mean = h_mean * fit_intercept, t_mean * fit_intercept
@@ -206,8 +211,8 @@ class Primal(System):
             self.t_squares += n * t_mean**2
 
     def _matrix(self, dtype: type[np.floating], ease: float) -> np.ndarray:
-        gram, sums, mean = self.gram, self._code_sum, self._true_h_mean
-        upper = np.zeros((len(sums), len(sums)), dtype)
+        gram, sums = self.gram, self.gram.h_sum
+        mean, upper = beside(self._true_h_mean, sums), np.zeros((len(sums),) * 2, dtype, like=sums)
 
         def fill(index: int) -> None:
             part = gram.columns[index]
@@ -234,19 +239,19 @@ class Dual(System):
     """β = Hᵀ(λI + HHᵀ)⁻¹T."""
 
     def __init__(self, rows: Rows, fit_intercept: bool, n_direct: int) -> None:
-        self.fit_intercept, self.n_direct = fit_intercept, n_direct
+        self.fit_intercept, self.n_direct, self.device = fit_intercept, n_direct, rows.lae_device
         self.dtype = np.float64 if rows.H.codes.dtype == np.float64 else np.float32
         weights = rows.weights_or_ones()
         self.weight = float(weights.sum())
         share, root = weights * fit_intercept / self.weight, np.sqrt(weights)[:, None]
         self._H = rows.H.values(self.dtype)
-        self.h_mean = np.einsum("n,nk->k", share, self._H)
-        self.t_mean = np.einsum("n,nm->m", share, rows.T)
+        self.h_mean = on_host(np.einsum("n,nk->k", share, self._H))
+        self.t_mean = on_host(np.einsum("n,nm->m", share, rows.T))
         self._H -= self.h_mean.astype(self.dtype)
         self._H *= root.astype(self.dtype)
         self.right_side = root * (rows.T - self.t_mean)
-        self.t_squares = np.einsum("nm,nm->m", self.right_side, self.right_side)
-        self.diagonal = np.einsum("nk,nk->k", self._H, self._H)
+        self.t_squares = on_host(np.einsum("nm,nm->m", self.right_side, self.right_side))
+        self.diagonal = on_host(np.einsum("nk,nk->k", self._H, self._H))
         self._kernel: np.ndarray | None = None
 
     @property

@@ -8,16 +8,19 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from lae.backends.devices import as_given, check_device, memory_of, placed, rows_at_once, working_on
 from lae.backends.operations import sigmoid
 from lae.selftaught.cost import SparseCost
 from lae.selftaught.lbfgs import LBFGS
-from lae.steps.scaled import Precision, Scaled, float_type, in_tiles
+from lae.steps.scaled import Precision, Scaled, float_type
 from lae.storage.state import Stored
+from lae.support.arrays import CPU, on_host
 from lae.support.checks import check_choice, check_count, check_memory, check_number
-from lae.support.images import fitted_rows, training_rows
+from lae.support.images import fitted_rows, training_rows, validated
+from lae.support.parallel import TILE_ROWS, map_tiles
 from lae.support.seeds import generator
 from lae.support.snapshots import all_or_nothing, from_snapshot
 
@@ -46,6 +49,8 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
     random_state : int, RandomState, Generator or None
     verbose : bool
         Show a progress bar.
+    device : str
+        As in `ImageClassifier`.
 
     Attributes
     ----------
@@ -72,6 +77,7 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
         precision: Precision = "float32",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.n_hidden = n_hidden
         self.sparsity = sparsity
@@ -83,29 +89,36 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
         self.precision = precision
         self.random_state = random_state
         self.verbose = verbose
+        self.device = device
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        started = time.perf_counter()
         self._check_settings()
-        X = training_rows(self, X)
-        pixels = self._pixels(validate_data(self, X))
+        X = training_rows(self, as_given(X, self.device))
+        with working_on(self.device):
+            self._learn(self._pixels(validated(self, X)))
+        return self
+
+    def _learn(self, pixels: Scaled) -> None:
+        started, device = time.perf_counter(), self.device
         rng, dtype = generator(self.random_state), float_type(self.precision)
         needed = np.dtype(dtype).itemsize * self.n_hidden * (len(pixels) + 120.0 * pixels.width)
-        check_memory(needed, f"a sparse auto-encoder of {self.n_hidden:,} nodes")
-        mean = (pixels.codes.mean(axis=0, dtype=np.float64) * pixels.scale + pixels.offset).astype(
-            dtype
+        check_memory(
+            needed, f"a sparse auto-encoder of {self.n_hidden:,} nodes", room := memory_of(device)
         )
+        mean = on_host(pixels.codes.mean(axis=0, dtype=np.float64)) * pixels.scale + pixels.offset
+        if room is None or needed + pixels.codes.nbytes < room / 2:  # or else they stream
+            pixels = pixels.on(device)
         cost = SparseCost(
-            mean,
+            mean.astype(dtype),
             self.n_hidden,
             float(self.sparsity),
             float(self.weight_decay),
             float(self.sparsity_weight),
         )
         order = rng.permutation(len(pixels))
-        optimiser = LBFGS(cost.preconditioner(pixels[order[:2048]].values(dtype)))
-        theta, history = cost.start(rng), np.empty((0, 3))
+        optimiser = LBFGS(cost.preconditioner(pixels[order[:2048]].on(CPU).values(dtype), device))
+        theta, history = placed(cost.start(rng), device), np.empty((0, 3))
         stages = [(n, int(share * self.max_iter)) for n, share in _WARM_UP if 2 * n <= len(pixels)]
         with tqdm(desc="L-BFGS", total=self.max_iter, leave=False, disable=not self.verbose) as bar:
             for n_rows, most in [*stages, (len(pixels), self.max_iter)]:
@@ -122,12 +135,12 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
                         and costs[-1 - _PATIENCE] - value < _PATIENCE * self.tol * value
                     ):
                         break
-        self.W_, self.decoder_W_, self.b_, self.decoder_b_ = cost.weights(theta)
+        self.W_, self.decoder_W_, self.b_, self.decoder_b_ = cost.weights(on_host(theta))
         self.cost_ = costs[-1] if costs else cost(pixels, theta)[0]
         self.history_, self.n_iter_ = history, len(history)
-        return self
 
     def _check_settings(self) -> None:
+        check_device(self.device)
         check_count("n_hidden", self.n_hidden)
         check_count("max_iter", self.max_iter)
         check_choice("precision", self.precision, ("float32", "float64"))
@@ -156,19 +169,21 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
     def transform(self, X: Any) -> np.ndarray:
         """The hidden activations."""
         check_is_fitted(self, "W_")
-        return _layer(self._pixels(fitted_rows(self, X)), self.W_, self.b_)
+        return self._layer(
+            self._pixels(fitted_rows(self, as_given(X, self.device))), self.W_, self.b_
+        )
 
     @from_snapshot
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rows of pixels in `pixel_range` or else [0, 1], decoded from hidden activations."""
         check_is_fitted(self, "W_")
-        H = check_array(X)
+        H = check_array(on_host(X))
         if H.shape[1] != len(self.b_):
             raise ValueError(
                 f"X has {H.shape[1]} columns, but there are {len(self.b_)} hidden nodes"
             )
         black, white = self.pixel_range or (0, 1)
-        return black + (white - black) * _layer(Scaled(H), self.decoder_W_, self.decoder_b_)
+        return black + (white - black) * self._layer(Scaled(H), self.decoder_W_, self.decoder_b_)
 
     @property
     def _n_features_out(self) -> int:
@@ -180,6 +195,10 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
         tags.transformer_tags.preserves_dtype = [self.precision]
         return tags
 
+    def _layer(self, X: Scaled, W: np.ndarray, b: np.ndarray) -> np.ndarray:
+        def activations(tile: Scaled) -> np.ndarray:
+            return on_host(sigmoid(tile.on(self.device).values(W.dtype.type) @ W + b))
 
-def _layer(X: Scaled, W: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return in_tiles(lambda tile: Scaled(sigmoid(tile.values(W.dtype.type) @ W + b)), X).codes
+        with working_on(self.device):
+            at_once = rows_at_once(self.device, 2 * max(W.shape), TILE_ROWS)
+            return np.concatenate(map_tiles(activations, X, at_once))

@@ -11,8 +11,10 @@ import numpy as np
 from scipy.special import logit
 from sklearn.utils.extmath import randomized_svd
 
+from lae.backends.devices import placed, rows_at_once
 from lae.backends.operations import sigmoid
 from lae.steps.scaled import Scaled
+from lae.support.arrays import device_of, on_host
 from lae.support.parallel import parallel_map, slices
 
 _TILE_ROWS = 256
@@ -49,13 +51,14 @@ class SparseCost:
         """The cost and its gradient. Only the activations are held for all rows."""
         W1, W2, b1, b2 = self.weights(theta)
         n, rho, dtype = len(X), self.sparsity, theta.dtype.type
-        tiles = slices(n, _TILE_ROWS)
-        H = np.empty((n, self.n_hidden), dtype)
+        device = device_of(theta)
+        tiles = slices(n, rows_at_once(device, 4 * X.width, _TILE_ROWS))
+        H = np.empty((n, self.n_hidden), dtype, like=theta)
 
         def encode(tile: slice) -> np.ndarray:
-            z = np.matmul(X[tile].values(dtype), W1, out=H[tile])
+            z = np.matmul(X[tile].on(device).values(dtype), W1, out=H[tile])
             z += b1
-            return sigmoid(z, z).sum(axis=0, dtype=np.float64)
+            return on_host(sigmoid(z, z).sum(axis=0, dtype=np.float64))
 
         rho_hat = np.clip(np.sum(parallel_map(encode, tiles), axis=0) / n, 1e-12, 1 - 1e-12)
         divergence = rho * np.log(rho / rho_hat) + (1 - rho) * np.log((1 - rho) / (1 - rho_hat))
@@ -65,7 +68,7 @@ class SparseCost:
             squares, gradient = 0.0, np.zeros_like(theta)
             dW1, dW2, db1, db2 = self.split(gradient)
             for tile in shard:
-                x, h = X[tile].values(dtype), H[tile]
+                x, h = X[tile].on(device).values(dtype), H[tile]
                 output = h @ W2
                 output += b2
                 delta2 = sigmoid(output, output) - x
@@ -94,7 +97,9 @@ class SparseCost:
         )
         return float(cost), gradient
 
-    def preconditioner(self, sample: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    def preconditioner(
+        self, sample: np.ndarray, device: str = "cpu"
+    ) -> Callable[[np.ndarray], np.ndarray]:
         """A rough inverse Hessian: the pixels' covariance for W₁, and a diagonal for the rest.
 
         The factors are typical squared slopes of the sigmoids. They affect speed, not the optimum.
@@ -108,6 +113,7 @@ class SparseCost:
         elsewhere = along_axes[-1]
         correction = (1 / along_axes - 1 / elsewhere)[:, None]
         output_curvature = 0.15 * centred.var(axis=0)
+        axes, correction = placed(axes, device), placed(correction, device)
 
         def precondition(gradient: np.ndarray) -> np.ndarray:
             result = np.empty_like(gradient)

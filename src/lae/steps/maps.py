@@ -70,6 +70,10 @@ class Resize(Step):
     size: tuple[int, int]
     width: float
 
+    @property
+    def n_pixels(self) -> int:
+        return prod(self.size)
+
     def __call__(self, X: Scaled, dtype: FloatType) -> Scaled:
         return Scaled(blurred(X.values(dtype, copy=False), self.size, self.width))
 

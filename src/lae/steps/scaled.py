@@ -6,9 +6,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from lae.backends.devices import placed
 from lae.backends.operations import TOP_CODE
 from lae.storage.encoding import stored
-from lae.support.parallel import TILE_ROWS, parallel_map, slices
+from lae.support.arrays import device_of
+from lae.support.parallel import TILE_ROWS, parallel_map, slices, tile_rows
 
 Precision = Literal["int8", "float32", "float64"]
 PRECISIONS = ("int8", "float32", "float64")
@@ -39,6 +41,13 @@ class Scaled:
 
     def __getitem__(self, rows: Any) -> Self:
         return replace(self, codes=self.codes[rows])
+
+    @property
+    def lae_device(self) -> str:
+        return device_of(self.codes)
+
+    def on(self, device: Any) -> Self:
+        return replace(self, codes=placed(self.codes, device))
 
     @property
     def width(self) -> int:
@@ -76,7 +85,7 @@ class Scaled:
         if self.is_bytes or not (self.codes.min() >= 0 and (top := self.codes.max()) <= 255):
             return self
         factor = 255 if top <= 1 else 1
-        scaled = np.multiply(self.codes, factor, dtype=np.result_type(self.codes, np.float32))
+        scaled = np.multiply(self.codes, factor, dtype=np.result_type(self.codes.dtype, np.float32))
         whole = np.rint(scaled)
         scaled -= whole
         # The tolerance is float32's rounding of k / 255, relative to the brightest pixel.
@@ -87,7 +96,7 @@ class Scaled:
 
 def in_tiles(function: Callable[[Scaled], Scaled], X: Scaled) -> Scaled:
     """Apply `function` to tiles of rows side by side. The result is never held twice."""
-    if len(X) <= TILE_ROWS:
+    if len(X) <= tile_rows(X):
         return function(X)
     first = function(X[:1])
     codes = np.empty((len(X), first.width), first.codes.dtype)

@@ -17,7 +17,10 @@ class Stored(BaseEstimator):
         fitted = [name for name in own if name.endswith("_") and not name.startswith("_")]
         for part, names in ("params", signature(type(self)).parameters), ("fitted", fitted):
             state[part] = {name: own.pop(name) for name in names if name in own}
-        return {**state, "other": own} if whole else state
+        if whole:
+            return {**state, "other": own}
+        state["params"].pop("device", None)  # a file opens on the CPU, wherever it was made
+        return state
 
     def _frozen(self) -> Self:
         """A copy that answers alike, without what it would need to go on learning."""

@@ -60,6 +60,8 @@ def _check_settings(config: dict[str, Any], name: str, preset: str, given: dict[
     check_choice("the model's name", name, PAPER_MODELS if preset == "paper" else MODELS)
     if "preset" in given or (preset != "paper" and {"R1", "R2", "R3"} & set(given)):
         raise ValueError("the key presets chooses the preset, and paper_settings takes R1 to R3")
+    if "device" in given:
+        raise ValueError("the key device chooses it, for all models")
     if preset == "paper" and "fit_intercept" in given:
         raise ValueError("the preset paper has no intercept")
     for variant in model_variants(config, name, preset):
@@ -69,6 +71,8 @@ def _check_settings(config: dict[str, Any], name: str, preset: str, given: dict[
 
 
 def _typed(key: str, value: Any) -> Any:
+    if key == "device":
+        return str(value).strip().lower()
     if key in _TEXT_KEYS:
         return None if value is None else str(value)
     if isinstance(value, dict) or _parsed(value) is None:

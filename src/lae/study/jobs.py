@@ -35,6 +35,11 @@ def measured(threads: int, metrics: dict[str, Any], key: str) -> Iterator[None]:
     metrics.setdefault("added_memory_mb", max(peak - before, 0) / 1e6)
 
 
+def hardware(device: str) -> dict[str, Any]:
+    described = machine(device)
+    return {"device": described["device"], "machine": described}
+
+
 def _warm_up(name: str, train: Part, settings: dict[str, Any]) -> None:
     """A tiny fit loads the libraries and kernels, so that the timed one does not."""
     X, y = train
@@ -57,7 +62,7 @@ def fit(
     metrics["test_error"] = 100 * float(np.mean(predictions != test[1]))
     metrics["readout_ridge"], metrics["n_classes"] = 1 / model.C_, len(model.classes_)
     metrics["layers"] = [_described(layer) for layer in model.layers_]
-    return {**metrics, "machine": machine()}, {
+    return {**metrics, **hardware(model.device)}, {
         "predictions": predictions,
         "wrong": predictions != test[1],
         "weights": _some_weights(model),
@@ -102,4 +107,4 @@ def timed(
         with measured(threads, runs[-1], "seconds"):
             (model.fit_layers if layers_only else model.fit)(*train)
     # Only the first run shows the memory: later ones reuse what it freed.
-    return {**runs[0], "seconds": min(run["seconds"] for run in runs), "machine": machine()}
+    return {**runs[0], "seconds": min(run["seconds"] for run in runs), **hardware(model.device)}

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
+from lae.backends.devices import name_of
 from lae.backends.integer import has_integer_kernel
 
 _PACKAGES = ("lae", "numpy", "scipy", "scikit-learn", "onnxruntime")
 
 
-def machine() -> dict[str, str]:
+def machine(device: str = "cpu") -> dict[str, str]:
     cpuinfo = Path("/proc/cpuinfo")
     details = cpuinfo.read_text() if cpuinfo.exists() else ""
     named = re.search(r"model name\s*: (.*)", details)
@@ -26,6 +27,7 @@ def machine() -> dict[str, str]:
     }
     return {
         "CPU": f"{named[1] if named else platform.machine()} ({', '.join(features)})",
+        "device": name_of(device),
         "BLAS": ", ".join(sorted(blas)),
         "integer kernel": "in use" if has_integer_kernel() else "not in use",
         "versions": ", ".join(

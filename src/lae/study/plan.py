@@ -51,7 +51,7 @@ class Plan:
     def arguments(self, variant: Variant, nodes: int) -> dict[str, Any]:
         """Of `make_model`, but for the seed."""
         lower = [self.config["first_layer_nodes"]] * (MODELS[variant.model].n_dense - 1)
-        return {"n_hidden": [*lower, nodes], **variant.settings}
+        return {"n_hidden": [*lower, nodes], **variant.settings, "device": self.config["device"]}
 
     def _seeds(self, variant: Variant, nodes: int) -> list[int]:
         seeds, extra = self.config["seeds"], self.config["extra_seeds"]

@@ -9,8 +9,7 @@ from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 
 import lae
-from lae.study.jobs import measured
-from lae.study.machine import machine
+from lae.study.jobs import hardware, measured
 from lae.study.records import Part, some_of_each
 
 CONVERGED = 1e-5  # the ordinary auto-encoder's `tol`
@@ -63,11 +62,11 @@ def _best(candidates: list[Any], task: Task, **in_trials: Any) -> Any:
 
 
 def _learners(
-    task: Task, seed: int, nodes: int, max_iter: int, ordinary_max_iter: int
+    task: Task, seed: int, nodes: int, max_iter: int, ordinary_max_iter: int, device: str
 ) -> dict[str, Any]:
-    by_gradient = partial(lae.SparseAutoencoder, nodes, random_state=seed)
+    by_gradient = partial(lae.SparseAutoencoder, nodes, random_state=seed, device=device)
     ordinary = partial(by_gradient, sparsity_weight=0, max_iter=ordinary_max_iter, tol=CONVERGED)
-    elm = partial(lae.AutoencoderLayer, nodes, random_state=seed)
+    elm = partial(lae.AutoencoderLayer, nodes, random_state=seed, device=device)
     literal = partial(elm, literal=True, gain=1.0, precision="float64")
     return {
         "sparse": by_gradient(max_iter=max_iter),
@@ -87,10 +86,10 @@ def _learners(
 
 
 def run(
-    task: Task, seed: int, threads: int, labelled: list[int], **sizes: int
+    task: Task, seed: int, threads: int, labelled: list[int], device: str = "cpu", **sizes: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Choosing the learners' settings also warms them up, and is not timed."""
-    learners = _learners(task, seed, **sizes)
+    learners = _learners(task, seed, device=device, **sizes)
     (X, y), (X_test, y_test) = task.train, task.test
     rng = np.random.default_rng(seed)
     subsets = {count: some_of_each(y, count, rng) for count in sorted(labelled) if count < len(y)}
@@ -111,4 +110,4 @@ def run(
             runs.append({"features": name, "seed": seed, "labelled": count, "accuracy": accuracy})
     sparse = learners["sparse"]
     arrays |= {"filters": sparse.W_.T.reshape(-1, *X.shape[1:]), "history": sparse.history_}
-    return {"seed": seed, "cost": sparse.cost_, "runs": runs, "machine": machine()}, arrays
+    return {"seed": seed, "cost": sparse.cost_, "runs": runs, **hardware(device)}, arrays

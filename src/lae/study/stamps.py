@@ -42,6 +42,7 @@ _STAGES = {
     # The stamps hold what these give: a model's settings, and the config's values.
     "none": [
         "cli/*.py",
+        "paper/*.py",
         "export.py",
         "migrations.py",
         "support/startup.py",

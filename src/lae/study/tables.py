@@ -52,6 +52,7 @@ def metrics(fits: pd.DataFrame) -> pd.DataFrame:
             "threads",
             "readout_ridge",
             "preset",
+            "device",
         ]
     ]
 
@@ -70,6 +71,7 @@ def timings(weights: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
             "added_memory_mb",
             "threads",
             "preset",
+            "device",
         ]
     ]
 
@@ -200,7 +202,8 @@ def sensitivity(runs: pd.DataFrame) -> pd.DataFrame:
 
 def stl_table(self_taught: pd.DataFrame, data: dict[str, Any]) -> pd.DataFrame:
     runs = self_taught_runs(self_taught).dropna(subset="seconds")
-    cpu = self_taught["machine"].iloc[0]["CPU"]
+    machine = self_taught["machine"].iloc[0]
+    cpu = machine["CPU"] + ("" if machine["device"] == "cpu" else f" with {machine['device']}")
     rows = [
         {
             "features": FEATURES[str(features)],

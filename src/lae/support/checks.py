@@ -24,9 +24,10 @@ def check_number(name: str, value: Any, *, zero: bool = False) -> None:
         raise ValueError(f"{name} must be a number {'≥' if zero else '>'} 0; got {value!r}")
 
 
-def check_memory(needed: float, job: str) -> None:
-    if needed > 2**28 and needed > (available := available_memory()):
+def check_memory(needed: float, job: str, on_device: int | None = None) -> None:
+    """Against what the host has free, or all that there is `on_device`."""
+    if needed > 2**28 and needed > (available := on_device or available_memory()):
         raise MemoryError(
             f"{job} needs about {needed / 1e9:,.1f} GB of memory, "
-            f"and {available / 1e9:,.1f} GB is available"
+            f"and {available / 1e9:,.1f} GB is available" + " on the device" * bool(on_device)
         )

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from lae.support.arrays import CPU, device_of, on_host
 from lae.support.looks import looks_planar
 
 Shape = tuple[int, ...]
@@ -75,7 +76,22 @@ def has_channels_first(shape: Shape, expected: Shape | None) -> bool:
 
 def fitted_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
     """Validate X against the data that `estimator` was fitted on."""
-    return validate_data(estimator, rows_like_training(estimator, X), reset=False)
+    return validated(estimator, rows_like_training(estimator, X), reset=False)
+
+
+def validated(estimator: BaseEstimator, X: Any, *y: Any, **options: Any) -> Any:
+    """scikit-learn's `validate_data`. Rows on a device stay there."""
+    if device_of(X) == CPU:
+        return validate_data(estimator, X, *map(on_host, y), **options)
+    stand_in = np.broadcast_to(np.uint8(0), X.shape)
+    checked = validate_data(estimator, stand_in, *map(on_host, y), **options)
+    if X.dtype.kind == "f" and not (np.isfinite(X.min()) and np.isfinite(X.max())):
+        raise ValueError("Input X contains NaN or infinity")
+    return (X, checked[1]) if y else X
+
+
+def _dense(X: Any) -> Any:
+    return np.asarray(X) if device_of(X) == CPU else X
 
 
 def rows_like_training(estimator: BaseEstimator, X: Any) -> Any:
@@ -83,11 +99,11 @@ def rows_like_training(estimator: BaseEstimator, X: Any) -> Any:
     X, expected = _array(X), getattr(estimator, "image_shape_", None)
     shape: Shape = tuple(getattr(X, "shape", ()))
     if len(shape) > 2:
-        return channels_last(np.asarray(X), expected).reshape(shape[0], prod(shape[1:]))
+        return channels_last(_dense(X), expected).reshape(shape[0], prod(shape[1:]))
     if not expected or shape[1:] != (prod(expected),):
         return X
     if getattr(estimator, "channels_first_", False):
-        return interleaved(np.asarray(X), with_channels(expected)[2])
+        return interleaved(_dense(X), with_channels(expected)[2])
     if looks_planar(X, expected):
         raise ValueError(
             "these rows hold one whole colour plane after another: reshape them to "

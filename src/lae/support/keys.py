@@ -5,6 +5,8 @@ from math import prod
 
 import numpy as np
 
+from lae.support.arrays import operation
+
 _CHUNK_BYTES = 2**18  # stays in cache
 
 
@@ -23,7 +25,13 @@ def _multipliers(count: int) -> np.ndarray:
 def row_keys(rows: np.ndarray) -> np.ndarray:
     """Equal rows of one type have equal keys. Saved models hold keys, so this must not change."""
     rows = rows.reshape(len(rows), prod(rows.shape[1:]))
-    n_words = -(-rows.shape[1] * rows.itemsize // 8)
+    return _mixed(word_sums(rows, _multipliers(-(-rows.shape[1] * rows.itemsize // 8))))
+
+
+@operation
+def word_sums(rows: np.ndarray, multipliers: np.ndarray) -> np.ndarray:
+    """Of each row's 64-bit words, each times its multiplier. The result is on the host."""
+    n_words = len(multipliers)
     n_together = max(1, _CHUNK_BYTES // (8 * n_words))
     keys = np.empty(len(rows), np.uint64)
     for start in range(0, len(rows), n_together):
@@ -32,8 +40,8 @@ def row_keys(rows: np.ndarray) -> np.ndarray:
         values = words.view(rows.dtype.newbyteorder("<"))[:, : rows.shape[1]]
         values[:] = chunk + 0 if rows.dtype.kind == "f" else chunk  # −0 becomes 0
         words ^= words >> 32  # a product carries low bits up, but no high bits down
-        keys[start : start + n_together] = np.einsum("nw,w->n", words, _multipliers(n_words))
-    return _mixed(keys)
+        keys[start : start + n_together] = np.einsum("nw,w->n", words, multipliers)
+    return keys
 
 
 def grouped(major: np.ndarray, minor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
+from lae.support.arrays import on_host
+
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """A copy of the weights, or None if they are all 1."""
@@ -14,7 +16,7 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(
-        sample_weight,
+        on_host(sample_weight),
         ensure_2d=False,
         dtype=np.float64,
         copy=True,

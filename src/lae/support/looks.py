@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from lae.support.arrays import on_host
+
 
 def some_rows(X: Any, most: int) -> np.ndarray:
     """About `most` rows from all over X, as floats."""
-    return np.asarray(X[:: max(1, len(X) // most)], np.float64)
+    return np.asarray(on_host(X[:: max(1, len(X) // most)]), np.float64)
 
 
 def looks_planar(rows: Any, shape: tuple[int, ...]) -> bool:

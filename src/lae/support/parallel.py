@@ -5,6 +5,7 @@ parallel too, and a tile's result does not depend on the number of threads.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -15,6 +16,8 @@ from typing import Any, TypeVar
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS before the pools are listed)
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
+
+from lae.support.arrays import CPU, device_of
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -91,9 +94,15 @@ def started(function: Callable[[], Result]) -> Callable[[], Result]:
     return function if threads == 1 else _pool(threads).submit(function).result
 
 
-def map_tiles(function: Callable[[Any], Result], rows: Any) -> list[Result]:
+def map_tiles(function: Callable[[Any], Result], rows: Any, size: int = 0) -> list[Result]:
     """Apply `function` to consecutive tiles of rows."""
-    return parallel_map(lambda tile: function(rows[tile]), slices(len(rows), TILE_ROWS))
+    tiles = slices(len(rows), size or tile_rows(rows))
+    return parallel_map(lambda tile: function(rows[tile]), tiles)
+
+
+def tile_rows(rows: Any) -> int:
+    """Rows on a device came there as one batch, which is worked on whole."""
+    return TILE_ROWS if device_of(rows) == CPU else sys.maxsize
 
 
 def slices(length: int, most: int) -> list[slice]:
