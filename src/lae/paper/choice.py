@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lae.data.pictures import open_picture
-from lae.data.samples import Prepare
+from lae.data.samples import Found, Prepare
 from lae.layers.conv import probe_layer
 from lae.layers.preparation import Preparation, left_out_losses
 from lae.paper.canvas import BOX, SHAPE
@@ -34,8 +34,8 @@ def finder_for(
             kept.append(index)
             canvases.append(picture if picture.size[::-1] == pixels.shape else None)
             found += [finder.find(picture)] * is_free
-        if len(found) == _FIRST_LOOK and np.mean([bool(each.fault) for each in found]) > 0.6:
-            is_free = False
+        if len(found) == _FIRST_LOOK and _share_clear(found, 0.25) < 0.5:
+            is_free = False  # scenes, which would take long to search
     if not tried:
         return None
     if all(canvases) and (box := _usual_box(np.stack(tried), classes[kept])):
@@ -52,9 +52,13 @@ def finder_for(
     if any(len(each) > 3 and each.mean() < -_LOST_CLASS - 2 * _error(each) for each in by_class):
         return None
     # Large, clean characters get the benefit of the doubt, if their ink beats a guess.
-    is_paper = np.mean([not each.fault and each.doubt < 0.1 for each in found]) > 0.8
+    is_paper = _share_clear(found, 0.1) > 0.8
     is_paper &= max(tried[0].shape[:2]) > 2 * max(SHAPE) and as_ink.mean() < 1 - 1 / len(by_class)
     return finder if gains.mean() > (-2 if is_paper else 2) * _error(gains) else None
+
+
+def _share_clear(found: list[Found], most_doubt: float) -> float:
+    return float(np.mean([not each.fault and each.doubt < most_doubt for each in found]))
 
 
 def _usual_box(images: np.ndarray, classes: np.ndarray) -> int | None:
