@@ -32,6 +32,12 @@ def _backend(device: str) -> Any:
     return TorchDevice(device)
 
 
+def check_present(device: Any) -> None:
+    """That PyTorch and the GPU are here, so that a command fails before it reads its data."""
+    if str(device) != CPU:
+        _backend(str(device))
+
+
 def placed(array: Any, device: Any) -> Any:
     """On that device, and not copied if it is there already."""
     return on_host(array) if str(device) == CPU else _backend(str(device)).take(array)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 import lae
-from lae.backends.devices import name_of
+from lae.backends.devices import check_present
 from lae.cli import annotation, outputs
 from lae.data import folders, pictures
 from lae.data.samples import Contents
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     reader = lae.load(arguments.model) if arguments.model else None
     if arguments.model and not isinstance(reader, lae.Reader):
         raise ValueError(f"{arguments.model} is not a reader: make one with `lae train --reader`")
-    name_of(arguments.device)
+    check_present(arguments.device)
     status = 0
     sys.stdout.write(as_csv(pd.DataFrame(columns=_COLUMNS)))
     for file, copy in zip(files, copies, strict=True):

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 import lae
-from lae.backends.devices import name_of
+from lae.backends.devices import check_present
 from lae.data import pictures
 from lae.data.samples import Find, Prepare, Wanted
 from lae.paper.character import Finder
@@ -21,7 +21,7 @@ def classifier(path: str, device: str) -> Any:
     if not is_classifier(model):
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not a classifier")
     if device != "cpu":
-        name_of(device)  # before the data is read
+        check_present(device)
         model.set_params(device=device)
     return model
 

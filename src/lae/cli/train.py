@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import lae
-from lae.backends.devices import name_of
+from lae.backends.devices import check_present
 from lae.catalog import DEFAULT_MODEL
 from lae.cli import TABLE_MODEL, outputs, record, saving
 from lae.data import loader
@@ -23,7 +23,7 @@ _MOST_LISTED = 30  # classes or columns
 
 def run(arguments: Namespace) -> int:
     outputs.check(arguments.output, "a model", [arguments.data])
-    name_of(arguments.device)  # before the data is read
+    check_present(arguments.device)
     if arguments.reader:
         return import_module("lae.cli.train_reader").run(arguments)
     finder: Finder | None = None

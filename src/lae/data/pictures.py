@@ -150,9 +150,14 @@ def read_files(
             contents.unread.append(f"{path}: {error}")
         if len(images) == 1:
             check_memory(2.0 * len(files) * images[0].nbytes, f"reading {len(files):,} images")
+    return stacked(images) if images else np.empty((0, 0)), is_read
+
+
+def stacked(images: list[np.ndarray]) -> np.ndarray:
+    """All in colour, if any of them is."""
     if len({image.ndim for image in images}) > 1:
         images = [image if image.ndim == 3 else np.dstack([image] * 3) for image in images]
-    return np.stack(images) if images else np.empty((0, 0)), is_read
+    return np.stack(images)
 
 
 def at_commonest_size(files: list[Path]) -> Prepare:

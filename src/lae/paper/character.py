@@ -47,7 +47,7 @@ def _on_paper(picture: Image.Image, shape: tuple[int, ...], box: int) -> Found:
     marks = Marks.of(ink > EDGE)
     zoom = picture.width / ink.shape[1]
     shortest = min(_SHORTEST / min(zoom, 2), max(ink.shape) / 2)
-    if np.maximum(marks.height, marks.width).max(initial=0) < shortest:
+    if marks.longer_side.max(initial=0) < shortest:
         return Found(np.zeros(shape[:2], np.uint8), NOTHING)
     own, others = _marks_of_one(marks)
     chosen = own | others
@@ -88,7 +88,7 @@ def _marks_of_one(marks: Marks) -> tuple[np.ndarray, np.ndarray]:
         (marks.top + marks.bottom) / n_rows - 1, (marks.left + marks.right) / n_columns - 1
     )
     main = np.argmax(np.sqrt(marks.area * marks.height) * np.exp(-2 * off_centre**2))
-    sizes, is_ring = np.maximum(marks.height, marks.width), np.zeros(len(marks.area), bool)
+    sizes, is_ring = marks.longer_side, np.zeros(len(marks.area), bool)
     if len(within := _encircled(marks, main)):
         is_ring[main], main = True, within[marks.area[within].argmax()]
     is_cut = (marks.left == 0) | (marks.right == n_columns)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lae.data.pictures import open_picture
+from lae.data.pictures import open_picture, stacked
 from lae.data.samples import Found, Prepare
 from lae.layers.conv import probe_layer
 from lae.layers.preparation import Preparation, left_out_losses
@@ -44,10 +44,8 @@ def finder_for(
             return Finder(tried[0].shape, box)
     if not is_free or classes.max() == 0:
         return None
-    if any(each.ndim == 3 for each in tried):
-        tried = [each if each.ndim == 3 else np.dstack([each] * 3) for each in tried]
     as_ink = _losses(np.stack([each.pixels for each in found]), classes[kept], is_ink=True)
-    gains = _losses(np.stack(tried), classes[kept], is_ink=False) - as_ink
+    gains = _losses(stacked(tried), classes[kept], is_ink=False) - as_ink
     by_class = [gains[classes[kept] == k] for k in np.unique(classes[kept])]
     if any(len(each) > 3 and each.mean() < -_LOST_CLASS - 2 * _error(each) for each in by_class):
         return None

@@ -30,7 +30,8 @@ def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
     """With blank paper in place of a desk, if a light, convex sheet with writing lies on one."""
     height, width = (max(1, round(length * _COARSE / side)) for length in tones.shape)
     ground = ndimage.median_filter(_resized(tones, (height, width), Image.Resampling.BOX), 7)
-    regions = ndimage.label(ground > (ground.min() + ground.max()) / 2)[0]
+    midtone = (ground.min() + ground.max()) / 2
+    regions = ndimage.label(ground > midtone)[0]
     sheet = regions == 1 + np.bincount(regions.ravel(), minlength=2)[1:].argmax()
     inner = ndimage.binary_erosion(sheet, iterations=2, border_value=1)
     if inner.mean() < 0.03 or sheet.mean() > 0.95 or ground[~sheet].mean() > 0.85 * ground.max():
@@ -59,7 +60,7 @@ def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
     rim = ~_resized(
         ndimage.binary_erosion(hull, iterations=4), tones.shape, Image.Resampling.NEAREST
     )
-    dark = ndimage.label(rim & (tones < (ground.min() + ground.max()) / 2))[0]
+    dark = ndimage.label(rim & (tones < midtone))[0]
     is_desk |= ndimage.maximum_filter(np.isin(dark, np.setdiff1d(dark[is_desk], 0)), 7)
     return np.where(is_desk, blank, tones)
 

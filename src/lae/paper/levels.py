@@ -45,7 +45,7 @@ def on_a_page(darkness: np.ndarray) -> np.ndarray:
 def _without_solids(darkness: np.ndarray) -> np.ndarray:
     """Such as punched holes and pens beside writing, and the hairs that a rule may leave."""
     marks = Marks.of(levelled(darkness) > EDGE)
-    widths, sizes = marks.stroke_widths(), np.maximum(marks.height, marks.width)
+    widths, sizes = marks.stroke_widths(), marks.longer_side
     is_round = widths > 0.42 * sizes
     height = marks.character_height(~is_round)
     is_solid = is_round & (sizes > 0.4 * height) & (height > max(0.4 * sizes.max(initial=0), 8))
@@ -62,7 +62,7 @@ def _with_faint_writing(darkness: np.ndarray) -> np.ndarray:
     height, marks = Marks.of(ink > EDGE).character_height(), Marks.of(ink > _TRACE)
     peaks, inked = np.zeros(len(marks.area), np.float32), marks.labels > 0
     np.maximum.at(peaks, marks.labels[inked] - 1, ink[inked])
-    is_sized = (marks.height > height / 2) & (np.maximum(marks.height, marks.width) < 2 * height)
+    is_sized = (marks.height > height / 2) & (marks.longer_side < 2 * height)
     is_faint = is_sized & (peaks > _FAINT_EDGE) & (peaks < 0.65)
     if not (is_faint & (marks.width > 0.3 * marks.height)).any():  # or only what a rule has left
         return darkness

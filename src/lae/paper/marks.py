@@ -37,6 +37,10 @@ class Marks(NamedTuple):
     def width(self) -> np.ndarray:
         return self.right - self.left
 
+    @property
+    def longer_side(self) -> np.ndarray:
+        return np.maximum(self.height, self.width)
+
     def stroke_widths(self) -> np.ndarray:
         """Twice the area over the length of the outline."""
         labels, sides = np.pad(self.labels, 1), np.zeros(len(self.area) + 1)

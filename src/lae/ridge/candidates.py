@@ -51,7 +51,8 @@ class Candidates(Sums):
         return Sums.add(whole, (), settle)
 
     def merge(self, *others: Self) -> Self:
-        others = tuple(other.on(CPU).in_unit(self._shared_unit(others)) for other in others)
+        unit = self._shared_unit(others)
+        others = tuple(other.on(CPU).in_unit(unit) for other in others)
         return Sums.merge(self, *others)._holding(*(p for other in others for p in other.parts))
 
     def _with_rows(self, change: Callable[[Rows], Rows]) -> Self:
