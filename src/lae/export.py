@@ -20,10 +20,29 @@ from lae.support.snapshots import snapshot
 
 
 def to_onnx(model: Any, path: str | os.PathLike[str]) -> Any:
-    """Write a fitted ELM model as ONNX, atomically, and return its `ModelProto`.
+    """Write a fitted ELM model as one ONNX file, atomically.
 
     The input is `images` in float32, or a table's `rows` in float64. A classifier gives `labels`,
-    then `probabilities`. A regressor gives `predictions`. See docs/export.md.
+    then `probabilities`. A regressor gives `predictions`.
+
+    Parameters
+    ----------
+    model : estimator
+        Any ELM model that stacks only lae's own layers.
+    path : str or path
+
+    Returns
+    -------
+    onnx.ModelProto
+        What was written.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> model = lae.make_model("elm", random_state=0).fit(X, y)
+    >>> [port.name for port in lae.to_onnx(model, "digits.onnx").graph.output]
+    ['labels', 'probabilities']
     """
     if not isinstance(model, Network):
         raise ValueError(f"only ELM models can be exported, not a {type(model).__name__}")

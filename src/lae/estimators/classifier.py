@@ -28,8 +28,22 @@ class NetworkClassifier(ClassifierMixin, Network):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add rows to the readout, which then equals that of one `fit` with the same layers.
 
-        Unless `fit` or `fit_layers` came first, the layers learn from the first batch, and
-        `classes` lists every class of the stream. Later, `classes` may name new ones.
+        Unless `fit` or `fit_layers` came first, the layers learn from the first batch.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, of any numeric type. Channels may also come first.
+        y : array of shape (n,)
+            The labels.
+        classes : array or None
+            With the first batch, every class of the stream. Later, any new ones.
+        sample_weight : array of shape (n,) or None
+            Only their ratios count, unless `C` is given.
+
+        Returns
+        -------
+        self
         """
         if self.class_weight == "balanced":
             raise ValueError(
@@ -107,23 +121,71 @@ class NetworkClassifier(ClassifierMixin, Network):
 
     @over_blocks
     def decision_function(self, X: Any) -> np.ndarray:
-        """Scores of shape (n, classes). For two classes, the second's lead, of shape (n,)."""
+        """Give each class's score.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones. A Dask array gives a Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            For two classes, the second's lead, of shape (n,).
+        """
         return decision_values(self._scores(X))
 
     @over_blocks
     @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
+        """Give each row's likeliest label.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones. A Dask array gives a Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Each is one of `classes_`.
+        """
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
     @over_blocks
     @from_snapshot
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities of shape (n, classes), calibrated on leave-one-out scores."""
+        """Give each class's probability, calibrated on leave-one-out scores.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones. A Dask array gives a Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            In the order of `classes_`. Each row sums to 1.
+        """
         return softmax(self._scores(X) / self.temperature_, axis=1)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of right labels."""
+        """Give the share of right labels.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones.
+        y : array of shape (n,)
+            The labels.
+        sample_weight : array of shape (n,) or None
+            How much each row counts.
+
+        Returns
+        -------
+        float
+        """
         return super().score(X, on_host(y), on_host(sample_weight))
 
     @property

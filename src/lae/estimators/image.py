@@ -24,73 +24,108 @@ _FEW_ROWS_RIDGES = [10.0**power for power in range(-10, 1)]
 
 
 class ImageClassifier(NetworkClassifier):
-    """One of the named models: its layers, with tuned defaults, and the ridge readout.
+    """Classify images with one of the named models.
+
+    A model is a few layers with tuned settings, and a readout that is solved in closed form.
+    `make_model` builds the same, and also takes the layers' settings by name.
 
     Parameters
     ----------
-    model : str
-        A key of `lae.MODELS`.
-    preset : {"tuned", "paper"}
+    model : str, default="conv-kelm"
+        A key of `lae.MODELS`. "conv-kelm" is the most accurate, and "rf-c2elm" is the paper's
+        proposal.
+    preset : {"tuned", "paper"}, default="tuned"
         "paper" follows the text of the paper to the letter, for the models in it: uniform weights,
         no scaling of W, no intercepts, no rounding ("int8" becomes "float64") and absolute ridges.
-    R1, R2, R3 : float or None
-        With that preset, the absolute ridges of the first and the second layer's auto-encoders,
-        and of the readout. The defaults were chosen on held-out rows of MNIST, for each of several
-        sizes, and those of R1 and R2 follow the number of rows in proportion. With fewer than 5
-        rows a node, R3 is chosen by leave-one-out error.
-    n_hidden : int, tuple of ints or None
-        The nodes of the last layer, or of each dense layer in turn. A multilayer model given one
-        number has 700 nodes in its first layer. For "conv-kelm", the number of rows that it keeps,
-        which by default follows how many are hard. Each class gets one at least.
-    activation, gain, ae_ridge : optional
-        Replace the tuned value in every dense layer that has the setting.
-    layer_params : dict, list of dicts or None
+    n_hidden : int, tuple of ints or None, default=None
+        The nodes of the last layer, or of each dense layer in turn. None is 1000, or 4000 for
+        "conv-lae". A multilayer model given one number has 700 nodes in its first layer. For
+        "conv-kelm" it is the number of rows to keep, at least one a class, and None follows how
+        many are hard.
+    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"} or None, default=None
+        Of every dense layer, in place of the model's own.
+    gain : float or None, default=None
+        The standard deviation of a node's input in every dense layer, in place of the tuned one.
+    ae_ridge : float or None, default=None
+        The ridge of every dense layer's auto-encoders, in place of the tuned one.
+    layer_params : dict, list of dicts or None, default=None
         Any other settings of the layers: one dict for every layer that has them, or a dict a layer.
-    gamma : float or None
-        Of "conv-kelm", as in `KernelELMClassifier`. The default is 0.3.
-    ridge : "auto", "evidence", float or list of floats
-        The readout's ridge, relative to the mean diagonal of HᵀH. "auto" follows K/N. "evidence"
-        maximises the marginal likelihood. A list is chosen from by leave-one-out error.
-    C : float or None
+    gamma : float or None, default=None
+        For "conv-kelm": the kernel is exp(−gamma ‖z − z′‖² / s), where s is the features' mean
+        squared distance from their mean. None is 0.3.
+    ridge : "auto", "evidence", float or list of floats, default="auto"
+        The readout's ridge, relative to the mean diagonal of HᵀH. "auto" follows the ratio of nodes
+        to rows, "evidence" maximises the marginal likelihood, and a list is chosen from by
+        leave-one-out error.
+    C : float or None, default=None
         The literature's absolute C, in β = (I/C + HᵀH)⁻¹HᵀT. It replaces `ridge`.
-    fit_intercept : bool
-        Centre H and T.
-    n_copies : int
-        Also train the readout on this many distorted copies of each image. Only a kernel holds any.
-    distortion : float
+    R1 : float or None, default=None
+        With preset="paper", the absolute ridge of the first layer's auto-encoders. None takes one
+        that was chosen on held-out rows of MNIST, in proportion to the number of rows.
+    R2 : float or None, default=None
+        The same for the second layer.
+    R3 : float or None, default=None
+        With preset="paper", the readout's absolute ridge. None takes one that was chosen on MNIST
+        or, with fewer than 5 rows a node, chooses by leave-one-out error.
+    fit_intercept : bool, default=True
+        Whether the readout has an intercept.
+    n_copies : int, default=0
+        Also train the readout on this many distorted copies of each image.
+    distortion : float, default=0.05
         The size of those distortions, as a share of half the image.
-    precision : {"int8", "float32", "float64"}
+    precision : {"int8", "float32", "float64"}, default="int8"
         "int8" rounds activations to 7 bits and sums them exactly. "float64" is the textbook's.
-    image_shape : (height, width[, channels]) or None
+    image_shape : (height, width[, channels]) or None, default=None
         The shape of flat rows, if they are not square. (channels, height, width) is understood too.
-    class_weight : dict, "balanced" or None
-    random_state : int, RandomState, Generator or None
-    verbose : bool
+    class_weight : dict, "balanced" or None, default=None
+        A weight for each label. "balanced" makes all classes count equally.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    verbose : bool, default=False
         Show progress on a terminal.
-    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}
-        Where to fit and predict. All but "cpu" need PyTorch: see docs/gpu.md.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, in the order of the probabilities.
     layers_ : list
-        The fitted layers. `W_` and `b_` are those of the last.
-    beta_, intercept_ : ndarrays of shape (nodes, classes) and (classes,)
-    ridge_, C_ : float
-        The ridge in use, in both forms.
+        The fitted layers.
+    beta_ : ndarray of shape (nodes or kept rows, classes)
+        The output weights.
+    intercept_ : ndarray of shape (classes,)
+    ridge_ : float
+        The relative ridge in use.
+    C_ : float
+        The same, as the literature's C.
+    temperature_ : float
+        The probabilities are softmax(scores / temperature).
+    can_learn : bool
+        Whether rows can be added. False if it was saved frozen.
+    image_shape_ : tuple or None
+        Of the training images, with the channels last.
     ink_box_ : int or None
-        If the training images were prepared like MNIST's, the side of the box that their ink fits.
-        `lae predict` then prepares photos in the same way.
-    centres_, gamma_
-        Of "conv-kelm", as in `KernelELMClassifier`. It has no `W_` or `b_`.
-    classes_, image_shape_, temperature_
+        If the training images were like MNIST's, the side of the box that their ink fits. `lae
+        predict` then prepares photos in the same way.
+    W_ : ndarray of shape (features, nodes)
+        The last layer's input weights. "conv-kelm" has none.
+    b_ : ndarray of shape (nodes,)
+        Its biases.
+    centres_ : ndarray of shape (kept rows, features)
+        For "conv-kelm": the features of the kept rows.
+    gamma_ : float
+        For "conv-kelm": the factor of ‖z − z′‖² in the kernel.
 
     Examples
     --------
-    >>> from sklearn.datasets import load_digits
-    >>> X, y = load_digits(return_X_y=True)
-    >>> model = ImageClassifier("rf-c2elm", n_hidden=500, random_state=0).fit(X[::2], y[::2])
-    >>> model.score(X[1::2], y[1::2]) > 0.97
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> model = lae.ImageClassifier(random_state=0).fit(X, y)
+    >>> model.score(X_test, y_test) > 0.98
     True
+    >>> model.predict_proba(X_test).shape
+    (359, 10)
     """
 
     def __init__(
@@ -273,7 +308,30 @@ def _with_settings(stack: list[Any], layer_params: Any) -> list[Any]:
 
 
 def make_model(name: str, **params: Any) -> ImageClassifier:
-    """Build a named model. `params` are those of `ImageClassifier`, or of the model's layers."""
+    """Build one of the named image models.
+
+    Parameters
+    ----------
+    name : str
+        "conv-kelm" is the most accurate. "conv-lae" has a linear readout, which suits long streams.
+        The paper has "elm", "elm-ae", "c2elm", "rf-c2elm", "ml-elm", "ml-c2elm", "ml-rf-c2elm" and
+        "rf-elm", and "rf-elm-ae" completes its ablation.
+    **params
+        Parameters of `ImageClassifier`, or of the model's layers. A misspelt one is refused.
+
+    Returns
+    -------
+    ImageClassifier
+        Not yet fitted.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> model = lae.make_model("rf-c2elm", n_hidden=500, n_fields=10, random_state=0)
+    >>> model.fit(X, y).score(X_test, y_test) > 0.97
+    True
+    """
     check_choice("the model's name", name, catalog.MODELS)
     own = ImageClassifier().get_params()
     if for_layers := {key: params.pop(key) for key in list(params) if key not in own}:

@@ -20,8 +20,16 @@ _SHAPE = "n_features_in_", "image_shape_", "channels_first_"
 def merge(models: Iterable[Any]) -> Any:
     """Combine models that share their layers into a new one, which has learned all their rows.
 
-    Start each from the same `fit_layers`, since a row that two of them have learned counts twice.
-    They may have seen different classes. The result has the first one's settings.
+    Parameters
+    ----------
+    models : iterable of fitted ELM models
+        Start each from the same `fit_layers`, since a row that two of them have learned counts
+        twice. They may have seen different classes.
+
+    Returns
+    -------
+    estimator
+        With the first one's settings.
 
     Examples
     --------

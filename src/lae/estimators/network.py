@@ -63,16 +63,42 @@ class Network(Stored):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the layers and the readout afresh. X is (n, values) or (n, height, width[, c]).
+        """Learn the layers and the readout afresh.
 
-        Dask arrays and data frames are summed block by block, where they lie.
+        Dask arrays and data frames are summed block by block, where they lie. If the fit fails, the
+        model stays as it was.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, of any numeric type. Channels may also come first.
+        y : array of shape (n,) or (n, targets)
+            The labels, or the real targets.
+        sample_weight : array of shape (n,) or None
+            Only their ratios count, unless `C` is given.
+
+        Returns
+        -------
+        self
         """
         self._add_rows(self._start(X, y, sample_weight), last=True)
         return self
 
     @all_or_nothing
     def fit_layers(self, X: Any, y: Any) -> Self:
-        """Learn only the layers, from a sample like the whole. `partial_fit` then adds rows."""
+        """Learn only the layers, so that `partial_fit` can then add rows in any order.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            A sample that is like the whole, with every class.
+        y : array of shape (n,) or (n, targets)
+            The labels, or the real targets.
+
+        Returns
+        -------
+        self
+        """
         self._start(X, y, None)
         return self
 

@@ -21,7 +21,20 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, Network):
 
     @all_or_nothing
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Add rows. Unless `fit` or `fit_layers` came first, the first batch sets the scales."""
+        """Add rows. Unless `fit` or `fit_layers` came first, the first batch sets the scales.
+
+        Parameters
+        ----------
+        X : array of shape (n, features)
+        y : array of shape (n,) or (n, targets)
+            The targets.
+        sample_weight : array of shape (n,) or None
+            Only their ratios count, unless `C` is given.
+
+        Returns
+        -------
+        self
+        """
         if hasattr(self, "_training"):
             given = self._given(X, y, sample_weight)
         else:
@@ -49,8 +62,33 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, Network):
     @over_blocks
     @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
+        """Give each row's targets.
+
+        Parameters
+        ----------
+        X : array of shape (n, features)
+            A Dask array gives a Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n,) or (n, targets)
+            Shaped like the training targets.
+        """
         return self._scores(X).reshape(-1, *self.target_shape_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², the share of the targets' variance that is explained."""
+        """Give R², the share of the targets' variance that is explained.
+
+        Parameters
+        ----------
+        X : array of shape (n, features)
+        y : array of shape (n,) or (n, targets)
+            The targets.
+        sample_weight : array of shape (n,) or None
+            How much each row counts.
+
+        Returns
+        -------
+        float
+        """
         return super().score(X, on_host(y), on_host(sample_weight))

@@ -81,7 +81,19 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the layer from rows or images X. Those that work by class need y."""
+        """Learn the layer's weights.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, of any numeric type. Channels may also come first.
+        y : array of shape (n,) or None
+            The labels. A layer that works by class needs them, and "auto" settings use them.
+
+        Returns
+        -------
+        self
+        """
         self.check_settings()
         if is_lazy(X):
             from lae.support.blocks import Blocks
@@ -113,7 +125,18 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     @over_blocks
     @from_snapshot
     def transform(self, X: Any) -> np.ndarray:
-        """The activations, of shape (n, n_features_out_). A tensor on the device gives one."""
+        """Give the layer's outputs.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones. A Dask array gives a Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n, outputs)
+            For a tensor on the layer's device, a tensor.
+        """
         check_is_fitted(self, "n_features_out_")
         rows = Scaled(fitted_rows(self, as_given(X, self.device)))
         dtype, width = float_type(self.program_.precision), self.n_features_out_

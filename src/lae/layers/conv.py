@@ -41,46 +41,68 @@ class ConvAutoencoderLayer(Layer):
     """Stages of convolution, rectification, Gaussian pooling and a square root.
 
     Each stage's filters are the decoder of an ELM auto-encoder on whitened patches of the stage
-    below. Both signs of each filter are kept. The filters use no labels and no gradients.
+    below. Both signs of each filter are kept. The filters use no labels and no gradients. The first
+    five parameters have one value a stage.
 
-    In a `StackedClassifier`, the layer above gets the output as maps. If it is another of these, it
-    takes them as they are: `stretch`, `deskew` and `canvas` apply only to pictures.
+    Given y, "auto" tries the choices of `stretch`, `deskew` and `canvas` with a small model on
+    held-out rows. Without y it stretches and deskews, on a canvas of about 28 × 28. Above another
+    such layer in a `StackedClassifier`, it takes the maps as they are, and those three do not
+    apply.
 
     Parameters
     ----------
-    n_filters, filter_size, grid, threshold, whitening_floor : tuples with one value a stage
-        The number of filters (a stage has twice as many channels); their side; the side of the
-        pooled map; the rectifier's threshold, in standard deviations of the response; and what is
-        added to the patches' eigenvalues before whitening, relative to their mean.
-    pool_width : float
+    n_filters : tuple of ints, default=(16, 96)
+        The number of filters. A stage has twice as many channels.
+    filter_size : tuple of ints, default=(3, 3)
+        The side of a filter.
+    grid : tuple of ints, default=(13, 4)
+        The side of the pooled map.
+    threshold : tuple of floats, default=(0.0, 0.5)
+        The rectifier's threshold, in standard deviations of the response.
+    whitening_floor : tuple of floats, default=(3.0, 1.0)
+        What is added to the patches' eigenvalues before whitening, relative to their mean.
+    pool_width : float, default=0.55
         σ of the pooling, in cells of the pooled map.
-    ae_ridge : float
-        As in `AutoencoderLayer`.
-    n_axes : int or None
+    ae_ridge : float, default=1.0
+        The auto-encoders' ridge, relative to the mean diagonal of their Gram matrix.
+    n_axes : int or None, default=None
         Reduce the maps to this many principal axes, partly whitened.
-    stretch : bool or "auto"
+    stretch : bool or "auto", default="auto"
         Give each image the full range, so that its brightness and contrast do not count.
-    deskew : bool, "centre" or "auto"
+    deskew : bool, "centre" or "auto", default="auto"
         Centre each image and shear it upright, or only centre it.
-    canvas : (int, int) or "auto"
+    canvas : (int, int) or "auto", default="auto"
         Images of another size are resampled to this one.
-
-        For these three, "auto" tries the choices with a small model on held-out rows. Without y it
-        stretches and deskews, on a canvas of about 28 × 28.
-    image_shape, precision, random_state, device
-        As in `LocalAutoencoderLayer`.
+    image_shape : (height, width[, channels]) or None, default=None
+        The shape of flat rows, if they are not square.
+    precision : {"int8", "float32", "float64"}, default="int8"
+        "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`. In a classifier, a layer runs on
+        the classifier's device.
 
     Attributes
     ----------
-    stretch_, deskew_, canvas_
-        The settings in use. `preparation_` has all three.
+    preparation_ : (stretch, deskew, canvas)
+        The settings in use, which are also `stretch_`, `deskew_` and `canvas_`.
     pixel_range_ : (low, high) or None
         Of the training images, if they are not stretched. Later ones must be on the same scale.
-    filters_ : list of ndarrays of shape (filter_size² × input channels, n_filters)
-    thresholds_, scales_ : lists of ndarrays of shape (2, n_filters)
+    filters_ : list of ndarrays of shape (filter_size² × input channels, filters)
+    thresholds_ : list of ndarrays of shape (2, filters)
         For the positive and the negative sign.
+    scales_ : list of ndarrays of shape (2, filters)
+        Likewise.
     output_shape_ : (height, width, channels) or None
         Of the maps, which `transform` flattens. None with `n_axes`.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> lae.ConvAutoencoderLayer(n_axes=100).fit(X).transform(X_test).shape
+    (359, 100)
     """
 
     def __init__(

@@ -97,32 +97,65 @@ class _AutoencoderLayer(DenseLayer):
 
 
 class AutoencoderLayer(_AutoencoderLayer):
-    """Input weights from ELM auto-encoders that see whole rows: ELM-AE, C2ELM and ML-ELM.
+    """Nodes from ELM auto-encoders that see whole rows: ELM-AE, C2ELM and ML-ELM.
+
+    Its output is g(S(X) W + b), where W holds the auto-encoders' decoders.
 
     Parameters
     ----------
-    by_class : bool
-        One auto-encoder for each class, in place of one for all rows.
-    pooled_block : bool
-        With `by_class`, one more auto-encoder for all rows.
-    orthogonal : bool
-        Whether the auto-encoder's random weights are orthogonal and its biases of unit length.
-    ae_ridge : float
-        The auto-encoder's ridge, relative to the mean diagonal of its Gram matrix.
-    ae_gain : float
-        The size of the auto-encoder's own random pre-activations.
-    literal : bool
-        As in the paper: the auto-encoder draws its weights from U(−ae_gain, ae_gain) and has no
+    n_hidden : int, default=1000
+        The number of nodes.
+    by_class : bool, default=False
+        Learn from each class's rows apart, which needs y.
+    pooled_block : bool, default=False
+        With `by_class`, add one auto-encoder for all rows.
+    orthogonal : bool, default=False
+        Whether an auto-encoder's random weights are orthogonal, and its biases of unit length.
+    ae_ridge : float, default=3.0
+        The auto-encoders' ridge, relative to the mean diagonal of their Gram matrix.
+    ae_gain : float, default=1.0
+        The size of the auto-encoders' own random inputs to their nodes.
+    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"}, default="sigmoid"
+        "relu" and "sine" run in floats. "relu6" is capped at 6, and can run in integers.
+    gain : float, default=1.5
+        The standard deviation of a node's input.
+    bias : float, default=1.0
+        Biases are drawn from U(−bias, bias).
+    scaling : {"image", "centred-image", "centre", "columns", "none"}, default="image"
+        The input scaling S. "image" standardises each row, "centre" subtracts the training mean,
+        "centred-image" does both, and "columns" standardises each column.
+    literal : bool, default=False
+        As in the paper: an auto-encoder draws its weights from U(−ae_gain, ae_gain) and has no
         intercept, `ae_ridge` is absolute, and W is its decoder times `gain`, with no other scaling.
-
-    The other parameters, and `W_`, `b_`, `mean_` and `scale_`, are as in `RandomLayer`.
+    precision : {"int8", "float32", "float64"}, default="int8"
+        "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`. In a classifier, a layer runs on
+        the classifier's device.
 
     Attributes
     ----------
-    node_classes_ : ndarray of shape (n_hidden,)
+    W_ : ndarray of shape (features, nodes)
+        The input weights.
+    b_ : ndarray of shape (nodes,)
+        The biases.
+    mean_ : ndarray of shape (features,) or None
+        What S subtracts from each column.
+    scale_ : ndarray of shape (features,) or None
+        What S divides each column by.
+    node_classes_ : ndarray of shape (nodes,)
         The index of the class that each node learned from, or −1 for all rows.
     ae_ridge_ : float
         The absolute ridge 1/C, averaged over the auto-encoders.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> lae.AutoencoderLayer(100, by_class=True).fit(X, y).transform(X_test).shape
+    (359, 100)
     """
 
     def __init__(
@@ -174,29 +207,74 @@ class AutoencoderLayer(_AutoencoderLayer):
 
 
 class LocalAutoencoderLayer(_AutoencoderLayer):
-    """Input weights from many auto-encoders that each see one rectangle: RF-C2ELM.
+    """Nodes from many auto-encoders that each see one rectangle: RF-C2ELM.
+
+    Its output is g(S(X) W + b), where W holds the auto-encoders' decoders.
 
     Parameters
     ----------
-    field_area : (float, float)
+    n_hidden : int, default=1000
+        The number of nodes.
+    by_class : bool, default=True
+        Learn from each class's rows apart, which needs y.
+    field_area : (float, float), default=(0.05, 0.3)
         The least and most area of a rectangle, as shares of the image. It covers all channels.
-    nodes_per_field : int
+    nodes_per_field : int, default=5
         The mean number of nodes in a rectangle. Nodes are shared out in proportion to area.
-    n_fields : int or None
+    n_fields : int or None, default=None
         A fixed number of rectangles for each class, in place of `nodes_per_field`.
-    literal : bool
-        Also runs each auto-encoder on whole rows that are zero outside its rectangle: slower.
-    image_shape : (height, width[, channels]) or None
+    ae_ridge : float, default=1.0
+        The auto-encoders' ridge, relative to the mean diagonal of their Gram matrix.
+    ae_gain : float, default=1.0
+        The size of the auto-encoders' own random inputs to their nodes.
+    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"}, default="sigmoid"
+        "relu" and "sine" run in floats. "relu6" is capped at 6, and can run in integers.
+    gain : float, default=1.5
+        The standard deviation of a node's input.
+    bias : float, default=1.0
+        Biases are drawn from U(−bias, bias).
+    scaling : {"image", "centred-image", "centre", "columns", "none"}, default="image"
+        The input scaling S. "image" standardises each row, "centre" subtracts the training mean,
+        "centred-image" does both, and "columns" standardises each column.
+    literal : bool, default=False
+        As in the paper: an auto-encoder draws its weights from U(−ae_gain, ae_gain) and has no
+        intercept, `ae_ridge` is absolute, and W is its decoder times `gain`, with no other scaling.
+        It runs on whole rows that are zero outside its rectangle, which is slower.
+    image_shape : (height, width[, channels]) or None, default=None
         The shape of flat rows, if they are not square.
-
-    The other parameters and attributes are as in `AutoencoderLayer`.
+    precision : {"int8", "float32", "float64"}, default="int8"
+        "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`. In a classifier, a layer runs on
+        the classifier's device.
 
     Attributes
     ----------
-    rectangles_ : ndarray of shape (n_hidden, 4)
+    W_ : ndarray of shape (features, nodes)
+        The input weights.
+    b_ : ndarray of shape (nodes,)
+        The biases.
+    mean_ : ndarray of shape (features,) or None
+        What S subtracts from each column.
+    scale_ : ndarray of shape (features,) or None
+        What S divides each column by.
+    rectangles_ : ndarray of shape (nodes, 4)
         Each node's (top, left, bottom, right), as fractions of the image.
-    positions_ : ndarray of shape (n_hidden, 2)
-        Their centres: a local layer above this one takes its fields from them.
+    positions_ : ndarray of shape (nodes, 2)
+        Their centres, from which a local layer above this one takes its fields.
+    node_classes_ : ndarray of shape (nodes,)
+        The index of the class that each node learned from, or −1 for all rows.
+    ae_ridge_ : float
+        The absolute ridge 1/C, averaged over the auto-encoders.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> lae.LocalAutoencoderLayer(100).fit(X, y).transform(X_test).shape
+    (359, 100)
     """
 
     def __init__(

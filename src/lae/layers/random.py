@@ -23,35 +23,50 @@ def random_weights(
 
 
 class RandomLayer(DenseLayer):
-    """Hidden nodes with random input weights: H = g(S(X) W_ + b_).
+    """Nodes with random input weights: the layer of the classic ELM.
+
+    Its output is g(S(X) W + b).
 
     Parameters
     ----------
-    n_hidden : int
+    n_hidden : int, default=1000
         The number of nodes.
-    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"}
-        "relu" and "sine" run in floats; "relu6" is capped at 6 and runs in integers.
-    gain : float
-        The standard deviation of a node's pre-activation.
-    bias : float
+    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"}, default="sigmoid"
+        "relu" and "sine" run in floats. "relu6" is capped at 6, and can run in integers.
+    gain : float, default=2.0
+        The standard deviation of a node's input.
+    bias : float, default=1.0
         Biases are drawn from U(−bias, bias).
-    scaling : {"image", "centred-image", "centre", "columns", "none"}
-        The input scaling S. "image" standardises each row; "centre" subtracts the training mean;
-        "centred-image" does one and then the other; "columns" standardises each column.
-    literal : bool
+    scaling : {"image", "centred-image", "centre", "columns", "none"}, default="image"
+        The input scaling S. "image" standardises each row, "centre" subtracts the training mean,
+        "centred-image" does both, and "columns" standardises each column.
+    literal : bool, default=False
         As in the paper: weights are drawn from U(−gain, gain), and not scaled to the input.
-    precision : {"int8", "float32", "float64"}
+    precision : {"int8", "float32", "float64"}, default="int8"
         "int8" rounds weights and activations to 7 bits, and multiplies them exactly.
-    random_state : int, RandomState, Generator or None
-    device : str
-        As in `ImageClassifier`. In a classifier, a layer runs on the classifier's.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`. In a classifier, a layer runs on
+        the classifier's device.
 
     Attributes
     ----------
-    W_ : ndarray of shape (n_features, n_hidden)
-    b_ : ndarray of shape (n_hidden,)
-    mean_, scale_ : ndarray of shape (n_features,) or None
-        What S subtracts from each column and divides it by.
+    W_ : ndarray of shape (features, nodes)
+        The input weights.
+    b_ : ndarray of shape (nodes,)
+        The biases.
+    mean_ : ndarray of shape (features,) or None
+        What S subtracts from each column.
+    scale_ : ndarray of shape (features,) or None
+        What S divides each column by.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> lae.RandomLayer(100).fit(X).transform(X_test).shape
+    (359, 100)
     """
 
     @property

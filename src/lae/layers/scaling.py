@@ -20,23 +20,34 @@ _LEAST_GAIN = 10  # in the loss, for each step away from the most robust scaling
 
 
 class ScalingLayer(Layer):
-    """Each feature, scaled.
+    """The features themselves, on a scale that suits a kernel.
 
     Parameters
     ----------
-    scaling : {"auto", "evened", "columns", "centre"}
-        "evened" removes each column's skew and draws in its outliers. "columns" standardises it.
-        "centre" keeps the columns' relative sizes, as pixels and embeddings want. "auto" takes the
-        one with which a kernel best predicts held-out rows, and without y it evens.
-    precision : {"float32", "float64"}
-    random_state : ignored
-    device : str
-        As in `RandomLayer`.
+    scaling : {"auto", "evened", "columns", "centre"}, default="auto"
+        "evened" removes each column's skew and draws in its outliers, "columns" standardises it,
+        and "centre" keeps the columns' relative sizes, as pixels and embeddings want. "auto" takes
+        the one with which a kernel best predicts held-out rows. Without y, it evens.
+    precision : {"float32", "float64"}, default="float32"
+        Of the output.
+    random_state : int, RandomState, Generator or None, default=None
+        It matters only for a sample of more than 60,000 rows.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`. In a classifier, a layer runs on
+        the classifier's device.
 
     Attributes
     ----------
     scaling_ : str
         The one in use.
+
+    Examples
+    --------
+    >>> import lae
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> lae.ScalingLayer("columns").fit_transform(X).std(axis=0)[:3].round(2)
+    array([1., 1., 1.], dtype=float32)
     """
 
     def __init__(

@@ -30,23 +30,38 @@ class TableLayer(Layer):
 
     Parameters
     ----------
-    n_hidden : int or None
+    n_hidden : int or None, default=None
         The number of nodes. None gives a fifth of the distinct rows, from 500 to 1000.
-    activation : {"sine", "sigmoid", "tanh", "relu", "relu6"}
-    gain : float
-        The typical standard deviation of a node's pre-activation.
-    precision : {"float32", "float64", "int8"}
-        "int8" rounds "sigmoid", "tanh" and "relu6" to 7 bits, and then has no direct columns.
-    random_state : int, RandomState, Generator or None
-    device : str
-        As in `RandomLayer`.
+    activation : {"sigmoid", "tanh", "relu", "relu6", "sine"}, default="sine"
+        Of the nodes.
+    gain : float, default=0.8
+        The typical standard deviation of a node's input. A larger one gives a more wiggly fit.
+    precision : {"float32", "float64", "int8"}, default="float32"
+        "int8" rounds "sigmoid", "tanh" and "relu6" to 7 bits, and then passes no columns on
+        directly.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`. In a classifier, a layer runs on
+        the classifier's device.
 
     Attributes
     ----------
-    W_, b_ : ndarrays of shape (n_features, nodes) and (nodes,)
+    W_ : ndarray of shape (features, nodes)
         They apply to the evened columns and, in the last quarter, to the standardised ones.
+    b_ : ndarray of shape (nodes,)
+        The biases.
     n_direct_ : int
         The number of outputs after the nodes'.
+
+    Examples
+    --------
+    >>> import lae
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> layer = lae.TableLayer(100).fit(X)
+    >>> layer.transform(X).shape == (178, 100 + layer.n_direct_)
+    True
     """
 
     def __init__(

@@ -23,8 +23,25 @@ _SHORTEST, _LEGIBLE = 8, 24  # pixels; a smaller character is sought again, in a
 def find_character(picture: Any) -> Found:
     """Prepare a picture of one character as `lae train` and `lae predict` do.
 
-    `picture` is a path, a Pillow image or an array. The result's `pixels` are like MNIST's, and its
-    `fault` is "" or says why the picture may not hold one character.
+    Parameters
+    ----------
+    picture : path, Pillow image or array of shape (height, width[, channels])
+
+    Returns
+    -------
+    Found
+        Its `pixels` are 28 × 28 bytes like MNIST's. Its `fault` is "", or says why the picture may
+        not hold one character.
+
+    Examples
+    --------
+    >>> import lae, numpy as np
+    >>> page = np.full((200, 200), 230, np.uint8)
+    >>> lae.find_character(page).fault
+    'it holds no character'
+    >>> page[40:160, 95:105] = 30
+    >>> lae.find_character(page).pixels.shape
+    (28, 28)
     """
     return Finder(SHAPE, BOX).find(as_picture(picture))
 

@@ -15,7 +15,7 @@ _FILE = "digit-reader-1.npz"  # raise the number when a new reader would differ 
 
 
 def read(picture: Any, reader: Reader | None = None) -> list[Line]:
-    """Read the lines of handwritten digits in a picture, from the top down.
+    """Read the lines of handwritten digits in a picture.
 
     Parameters
     ----------
@@ -27,9 +27,14 @@ def read(picture: Any, reader: Reader | None = None) -> list[Line]:
     Returns
     -------
     list of Line
-        Each has its `text`, the `probability` that all of it is right, its `characters`, and the
-        text `with_marks`, a · for each point or dash. A character has a `text`, a `probability`
-        and a `box`: (left, top, right, bottom) in pixels.
+        From the top down. Each has its `text`, the `probability` that all of it is right, its
+        `characters`, and the text `with_marks`, a · for each point or dash. A character has a
+        `text`, a `probability` and a `box`: (left, top, right, bottom) in pixels.
+
+    Examples
+    --------
+    >>> import lae
+    >>> numbers = [line.text for line in lae.read("photo.jpg")]
     """
     if not isinstance(reader, Reader | None):
         raise TypeError(f"reader must be a lae.Reader, as `lae.load` gives; got {reader!r}")

@@ -54,27 +54,37 @@ class Line(NamedTuple):
 
 
 class Reader(Stored):
-    """Reads lines of the characters that it is trained on. `lae.read` has one for digits.
+    """Read lines of the characters that it is trained on. `read` has one for digits.
 
     It writes made-up rows with the training images, cuts them as it would a picture, and fits
-    `conv-kelm` to tell the characters from wrong cuts and from marks.
+    "conv-kelm" to tell the characters from wrong cuts and from marks.
 
     Parameters
     ----------
-    n_rows : int
+    n_rows : int, default=4000
         The number of made-up rows, of about five characters each.
-    n_hidden : int
-        The number of their candidates that the kernel keeps.
-    random_state : int, RandomState, Generator or None
-    verbose : bool
+    n_hidden : int, default=16000
+        The number of examples that the kernel keeps.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    verbose : bool, default=False
         Show progress on a terminal.
-    device : str
-        Of its network, as in `ImageClassifier`. Pictures are prepared on the CPU.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where its network runs. All but "cpu" need the extra `lae[gpu]`.
 
     Attributes
     ----------
     characters_ : list of str
+        The labels, as text.
     network_ : ImageClassifier
+        It classes each candidate.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, *_ = lae.load_dataset("mnist")
+    >>> reader = lae.Reader(n_rows=100).fit(X[:300], y[:300])  # a rough one, in seconds
+    >>> lines = reader.read("photo.jpg")
     """
 
     def __init__(
@@ -94,7 +104,19 @@ class Reader(Stored):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
-        """X holds a picture of one character for each label: like MNIST's, or on paper."""
+        """Learn to read these characters. With the defaults it takes about a minute.
+
+        Parameters
+        ----------
+        X : sequence of paths, Pillow images or arrays
+            A picture of one character each: like MNIST's, or on paper.
+        y : array of shape (n,)
+            The characters.
+
+        Returns
+        -------
+        self
+        """
         check_count("n_rows", self.n_rows)
         check_count("n_hidden", self.n_hidden)
         check_classification_targets(y := np.asarray(y))
@@ -131,7 +153,19 @@ class Reader(Stored):
         return self
 
     def read(self, picture: Any) -> list[Line]:
-        """The lines in a file, a Pillow image or an array of pixels, from the top down."""
+        """Read the lines in a picture.
+
+        Parameters
+        ----------
+        picture : path, Pillow image or array of shape (height, width[, channels])
+
+        Returns
+        -------
+        list of Line
+            From the top down. Each has its `text`, the `probability` that all of it is right, its
+            `characters`, and the text `with_marks`, a · for each point or dash. A character has a
+            `text`, a `probability` and a `box`: (left, top, right, bottom) in pixels.
+        """
         check_is_fitted(self)
         picture = pictures.as_picture(picture)
         ink = find_ink(picture, _PIXELS)

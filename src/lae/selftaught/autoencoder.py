@@ -30,38 +30,56 @@ _PATIENCE = 5
 
 
 class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
-    """A sigmoid auto-encoder with weight decay and a sparsity penalty. Defaults are the report's.
+    """The lab report's auto-encoder: sigmoid nodes, weight decay and a sparsity penalty.
 
-    It minimises (1/2n)·Σ‖x̂ − x‖² + (λ/2)(‖W₁‖² + ‖W₂‖²) + β·Σⱼ KL(ρ ‖ ρ̂ⱼ) by L-BFGS.
+    It minimises (1/2n)·Σ‖x̂ − x‖² + (λ/2)(‖W₁‖² + ‖W₂‖²) + β·Σⱼ KL(ρ ‖ ρ̂ⱼ) by L-BFGS. The defaults
+    are the report's.
 
     Parameters
     ----------
-    n_hidden : int
-    sparsity, weight_decay, sparsity_weight : float
-        ρ, λ and β.
-    max_iter : int
+    n_hidden : int, default=200
+        The number of nodes.
+    sparsity : float, default=0.1
+        ρ, the mean activation that a node should have.
+    weight_decay : float, default=0.003
+        λ.
+    sparsity_weight : float, default=3.0
+        β.
+    max_iter : int, default=400
         The cap on L-BFGS iterations, those on a sample of the rows included.
-    tol : float
+    tol : float, default=0.0001
         Stop once an iteration lowers the cost by less than this share of it, averaged over five.
-    pixel_range : (float, float) or None
-        The values of black and white: by default (0, 255) for uint8, and (0, 1) for other types.
-    precision : {"float32", "float64"}
-    random_state : int, RandomState, Generator or None
-    verbose : bool
-        Show a progress bar.
-    device : str
-        As in `ImageClassifier`.
+    pixel_range : (float, float) or None, default=None
+        The values of black and white. None is (0, 255) for uint8, and (0, 1) for other types.
+    precision : {"float32", "float64"}, default="float32"
+        Of the arithmetic.
+    random_state : int, RandomState, Generator or None, default=None
+        An int makes the fit repeatable.
+    verbose : bool, default=False
+        Show progress on a terminal.
+    device : {"cpu", "cuda", "cuda:N", "torch:cpu"}, default="cpu"
+        Where to compute. All but "cpu" need the extra `lae[gpu]`.
 
     Attributes
     ----------
-    W_, b_ : ndarrays of shape (n_features, n_hidden) and (n_hidden,)
-        The encoder. Each column of W_ is a filter.
-    decoder_W_, decoder_b_ : ndarrays of shape (n_hidden, n_features) and (n_features,)
+    W_ : ndarray of shape (features, nodes)
+        The encoder. Each column is a filter.
+    b_ : ndarray of shape (nodes,)
+        The biases.
+    decoder_W_ : ndarray of shape (nodes, features)
+    decoder_b_ : ndarray of shape (features,)
     cost_ : float
         The cost on all rows at these weights.
     n_iter_ : int
-    history_ : ndarray of shape (n_iter_, 3)
+    history_ : ndarray of shape (iterations, 3)
         For each iteration: seconds since the start, the rows in use, and the cost on those rows.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> lae.SparseAutoencoder(25, pixel_range=(0, 16)).fit(X).transform(X_test).shape
+    (359, 25)
     """
 
     def __init__(
@@ -93,6 +111,19 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the encoder and the decoder.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Pixels within `pixel_range`.
+        y : None
+            It is not used.
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         X = training_rows(self, as_given(X, self.device))
         with working_on(self.device):
@@ -167,7 +198,17 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
 
     @from_snapshot
     def transform(self, X: Any) -> np.ndarray:
-        """The hidden activations."""
+        """Give the hidden activations.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones.
+
+        Returns
+        -------
+        ndarray of shape (n, nodes)
+        """
         check_is_fitted(self, "W_")
         return self._layer(
             self._pixels(fitted_rows(self, as_given(X, self.device))), self.W_, self.b_
@@ -175,7 +216,17 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Store
 
     @from_snapshot
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rows of pixels in `pixel_range` or else [0, 1], decoded from hidden activations."""
+        """Decode hidden activations.
+
+        Parameters
+        ----------
+        X : array of shape (n, nodes)
+
+        Returns
+        -------
+        ndarray of shape (n, features)
+            Pixels within `pixel_range`, or else [0, 1].
+        """
         check_is_fitted(self, "W_")
         H = check_array(on_host(X))
         if H.shape[1] != len(self.b_):

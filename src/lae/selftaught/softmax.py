@@ -20,25 +20,39 @@ from lae.support.snapshots import all_or_nothing, from_snapshot
 
 
 class SoftmaxRegression(ClassifierMixin, Stored):
-    """Minimises mean cross-entropy + (λ/2)‖θ‖², with no intercept. Defaults are the report's.
+    """The lab report's classifier: softmax regression with no intercept.
+
+    It minimises the mean cross-entropy + (λ/2)‖θ‖². The defaults are the report's.
 
     Parameters
     ----------
-    weight_decay : float
+    weight_decay : float, default=0.0001
         λ.
-    max_iter : int
+    max_iter : int, default=100
         The cap on L-BFGS iterations. It is part of the method, so reaching it gives no warning.
-    tol : float
+    tol : float, default=1e-06
         Stop once no element of the gradient is larger.
-    class_weight : dict, "balanced" or None
-    verbose : bool
+    class_weight : dict, "balanced" or None, default=None
+        A weight for each label. "balanced" makes all classes count equally.
+    verbose : bool, default=False
+        Show progress on a terminal.
 
     Attributes
     ----------
-    coef_ : ndarray of shape (n_classes, n_features)
+    classes_ : ndarray of shape (classes,)
+        The labels, in the order of the probabilities.
+    coef_ : ndarray of shape (classes, features)
         θ.
     cost_ : float
+        The cost on all rows.
     n_iter_ : int
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> lae.SoftmaxRegression().fit(X / 16, y).score(X_test / 16, y_test) > 0.95
+    True
     """
 
     def __init__(
@@ -58,6 +72,20 @@ class SoftmaxRegression(ClassifierMixin, Stored):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn θ.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+        y : array of shape (n,)
+            The labels.
+        sample_weight : array of shape (n,) or None
+            How much each row counts.
+
+        Returns
+        -------
+        self
+        """
         check_number("weight_decay", self.weight_decay, zero=True)
         check_count("max_iter", self.max_iter)
         X = training_rows(self, X)
@@ -99,12 +127,48 @@ class SoftmaxRegression(ClassifierMixin, Stored):
         return fitted_rows(self, X) @ self.coef_.T
 
     def decision_function(self, X: Any) -> np.ndarray:
+        """Give each class's score.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            For two classes, the second's lead, of shape (n,).
+        """
         return decision_values(self._scores(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Give each class's probability.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            In the order of `classes_`. Each row sums to 1.
+        """
         return softmax(self._scores(X), axis=1)
 
     @from_snapshot
     def predict(self, X: Any) -> np.ndarray:
+        """Give each row's likeliest label.
+
+        Parameters
+        ----------
+        X : array of shape (n, features) or (n, height, width[, channels])
+            Rows or images, shaped like the training ones.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Each is one of `classes_`.
+        """
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]

@@ -15,10 +15,26 @@ from lae.support.atomic import write_arrays
 
 
 def save(model: BaseEstimator, path: str | os.PathLike[str], *, frozen: bool = False) -> None:
-    """Write a fitted lae estimator to exactly `path`, atomically.
+    """Write a fitted lae estimator to one file, atomically.
 
-    An ELM model's file holds its sums and features of training rows, so that it can go on learning.
-    A `frozen` one leaves them out, and is several times smaller: see docs/growing.md.
+    Parameters
+    ----------
+    model : estimator
+    path : str or path
+        No suffix is added. The usual one is .npz.
+    frozen : bool, default=False
+        An ELM model's file holds sums and features of its training rows, so that it can go on
+        learning. A frozen one leaves them out, but for a kernel's kept rows, and is several times
+        smaller.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> model = lae.make_model("elm", random_state=0).fit(X, y)
+    >>> lae.save(model, "digits.npz", frozen=True)
+    >>> lae.load("digits.npz").can_learn
+    False
     """
     if isinstance(model, Stored):
         model._check_can_be_saved()
@@ -28,7 +44,27 @@ def save(model: BaseEstimator, path: str | os.PathLike[str], *, frozen: bool = F
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read an estimator that `save` wrote. Nothing in the file is executed."""
+    """Read an estimator that `save` or `lae train` wrote. Nothing in the file is executed.
+
+    Parameters
+    ----------
+    path : str or path
+        A file of this release or an earlier one.
+
+    Returns
+    -------
+    estimator
+        On the CPU, wherever it was fitted.
+
+    Examples
+    --------
+    >>> import lae
+    >>> X, y, X_test, y_test = lae.load_dataset("digits")
+    >>> model = lae.make_model("elm", random_state=0).fit(X, y)
+    >>> lae.save(model, "digits.npz")
+    >>> lae.load("digits.npz").score(X_test, y_test) == model.score(X_test, y_test)
+    True
+    """
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
