@@ -6,6 +6,7 @@ from helpers import glyph, like_mnist
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
+from scipy import ndimage
 
 from lae.data.pictures import open_picture
 from lae.paper import character
@@ -14,6 +15,7 @@ from lae.paper.ink import find_ink
 from lae.paper.lines import lines_of
 from lae.paper.marks import EDGE, Marks, stroke_width
 from lae.paper.pieces import Pieces
+from lae.paper.windows import highest, lowest
 
 find = character.find_character
 
@@ -149,6 +151,13 @@ def test_small_and_faint_lines_are_found_under_a_heading():
     for x in 50, 300, 550, 700:
         page.paste(160, (x, 600), glyph(8).resize((200, 200)))
     assert [len(line) for line in lines_of(Marks.of(find_ink(page, 10**6) > EDGE))] == [3, 3, 4]
+
+
+@given(st.tuples(*[st.integers(1, 40)] * 4), st.sampled_from([np.float32, np.int32, bool]))
+def test_windows_have_scipys_extremes(sides, dtype):
+    values = np.random.default_rng(0).normal(0, 2, sides[:2]).clip(0).astype(dtype)
+    for ours, theirs in (highest, ndimage.grey_dilation), (lowest, ndimage.grey_erosion):
+        assert np.array_equal(ours(values, sides[2:]), theirs(values, sides[2:], mode="nearest"))
 
 
 def test_the_width_of_a_ring():

@@ -80,6 +80,8 @@ def test_the_command_keeps_zeros_and_goes_on_after_bad_pictures(run, reader, tmp
     for _ in range(2):
         assert run("read", "in/a.png", "--model", "r.npz", "--annotate", "copy.png")[0] == 0
     assert np.ptp(Image.open("copy.png"), axis=2).any() and Path("in/a.read.jpg").exists()
+    Path("copy.png").rename("in/copy.png")
+    assert "passed over 3 pictures that" in run("read", "in", "--model", "r.npz")[2]
     for target in "in/a.png", "in/b.png":
         assert "left alone" in run("read", "in/a.png", "--model", "r.npz", "--annotate", target)[2]
     assert "use `lae read" in run("predict", "r.npz", "in/a.png")[2]

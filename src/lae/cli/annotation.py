@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from lae.cli import outputs
-from lae.data.pictures import ANNOTATED, in_grey_bytes
+from lae.data.pictures import ANNOTATION, in_grey_bytes
 from lae.paper.reader import Line
 from lae.support.atomic import atomic_path
 
@@ -26,7 +26,7 @@ def paths(files: list[Path], target: str | None) -> list[Path] | list[None]:
     elif Path(target).suffix and not Path(target).is_dir():
         raise ValueError(f"--annotate takes a .jpg, a .png or a folder, not {target}")
     else:
-        copies = [Path(target or file.parent, file.stem + ANNOTATED) for file in files]
+        copies = [Path(target or file.parent, f"{file.stem}.read.jpg") for file in files]
     if len(set(copies)) < len(set(files)):
         raise ValueError("--annotate would give two pictures one name: read them one at a time")
     if target and copies[0] != Path(target):
@@ -52,6 +52,6 @@ def write(picture: Image.Image, lines: list[Line], path: Path) -> None:
         label = text if probability >= 0.9 else f"{text}?"
         halo: dict[str, Any] = {"stroke_width": 1 + size // 16, "stroke_fill": "white"}
         draw.text(((left + right) / 2, top - size // 8), label, colour, font, "ms", **halo)
-    (notes := PngInfo()).add_text("comment", outputs.ANNOTATION)
+    (notes := PngInfo()).add_text("comment", ANNOTATION)
     with atomic_path(path) as scratch:
-        page.save(scratch, comment=outputs.ANNOTATION, pnginfo=notes, quality=90)
+        page.save(scratch, comment=ANNOTATION, pnginfo=notes, quality=90)

@@ -3,13 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import lae
+from lae.data.pictures import is_annotated
 
 FIGURE_TITLE = "Confusion matrix by lae"
-ANNOTATION = "Read by lae"
 MISREAD_COLUMNS = ["file", "row", "truth", "label", "probability"]
 
 
@@ -33,12 +32,6 @@ def _is_list(path: Path) -> bool:
 def _is_export(path: Path) -> bool:
     with path.open("rb") as file:
         return b"\x12\x03lae" in file.read(16)  # ONNX's producer_name, after its ir_version
-
-
-def is_annotated(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        return ANNOTATION.encode() in file.read(200)  # both formats put their comment first
-    return False
 
 
 KINDS: dict[str, Callable[[Path], bool]] = {

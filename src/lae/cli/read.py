@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,9 @@ from lae.cli import annotation, outputs
 from lae.data import folders, pictures
 from lae.data.samples import Contents
 from lae.paper.digit_reader import digit_reader
+from lae.paper.reader import Line, Reader
 from lae.study.table_text import as_csv
+from lae.support.parallel import streamed
 from lae.support.snapshots import snapshot
 
 _COLUMNS = ["file", "line", "text", "probability"]
@@ -24,24 +27,20 @@ def run(arguments: Namespace) -> int:
         raise ValueError("there is no picture to read")
     copies = annotation.paths(files, arguments.annotate)
     reader = lae.load(arguments.model) if arguments.model else None
-    if arguments.model and not isinstance(reader, lae.Reader):
+    if arguments.model and not isinstance(reader, Reader):
         raise ValueError(f"{arguments.model} is not a reader: make one with `lae train --reader`")
     check_present(arguments.device)
+    if len(files) == 1 and not pictures.is_picture(files[0]):  # before a minute's building
+        raise ValueError(f"could not read {files[0]}: it is not an image. Save it as PNG or JPEG")
+    reader = (reader or snapshot(digit_reader())).set_params(device=arguments.device)
     status = 0
     sys.stdout.write(as_csv(pd.DataFrame(columns=_COLUMNS)))
-    for file, copy in zip(files, copies, strict=True):
-        try:
-            picture = pictures.open_picture(file, in_full=True)
-        except ValueError as error:
-            outputs.tell(f"could not read {file}: {error}")
+    results = streamed(partial(_read, reader), list(zip(files, copies, strict=True)))
+    for file, (lines, reason) in zip(files, results, strict=True):
+        if lines is None:
+            outputs.tell(f"could not read {file}: {reason}")
             status = 1
             continue
-        reader = reader or snapshot(digit_reader())
-        reader.set_params(device=arguments.device)
-        try:
-            lines, reason = reader.read(picture), "it holds no line of characters"
-        except ValueError as error:
-            lines, reason = [], str(error)
         rows: list[tuple[object, ...]] = [
             (str(file), number, line.text, round(line.probability, 4))
             for number, line in enumerate(lines, start=1)
@@ -55,16 +54,30 @@ def run(arguments: Namespace) -> int:
             outputs.tell(f"{file}: {reason}")
             rows, status = [(str(file), None, "", None)], 1
         print(as_csv(pd.DataFrame(rows, columns=_COLUMNS)).partition("\n")[2], end="", flush=True)
-        if copy:
-            annotation.write(picture, lines, copy)
     return status
+
+
+def _read(reader: Reader, job: tuple[Path, Path | None]) -> tuple[list[Line] | None, str]:
+    """The lines, or None if the file is no picture, and the reason why there may be none."""
+    file, copy = job
+    try:
+        picture = pictures.open_picture(file, in_full=True)
+    except ValueError as error:
+        return None, str(error)
+    try:
+        lines, reason = reader.read(picture), "it holds no line of characters"
+    except ValueError as error:
+        lines, reason = [], str(error)
+    if copy:
+        annotation.write(picture, lines, copy)
+    return lines, reason
 
 
 def _files(source: Path) -> list[Path]:
     if not source.exists():
         raise FileNotFoundError(f"{source} is neither a file nor a folder")
     if not source.is_dir():
-        if is_copy := outputs.is_annotated(source):
+        if is_copy := pictures.is_annotated(source):
             outputs.tell(f"passed over {source}, which `lae read` annotated")
         return [] if is_copy else [source]
     found = folders.picture_files(source, contents := Contents())

@@ -14,7 +14,7 @@ from lae.catalog import DEFAULT_MODEL
 from lae.cli import TABLE_MODEL, outputs, record, saving
 from lae.data import loader
 from lae.data.class_names import check_are_classes
-from lae.data.samples import Contents, Find, Prepare, Samples, Wanted, counted, some
+from lae.data.samples import Contents, Find, Found, Prepare, Samples, Wanted, counted, some
 from lae.paper.character import Finder
 from lae.paper.choice import finder_for
 
@@ -28,9 +28,11 @@ def run(arguments: Namespace) -> int:
         return import_module("lae.cli.train_reader").run(arguments)
     finder: Finder | None = None
 
-    def choose(files: list[Path], labels: np.ndarray, plain: Prepare) -> Find | None:
+    def choose(
+        files: list[Path], labels: np.ndarray, plain: Prepare, known: dict[str, Found]
+    ) -> Find | None:
         nonlocal finder
-        finder = finder_for(files, labels, plain, is_free=not arguments.image_shape)
+        finder = finder_for(files, labels, plain, known, is_free=not arguments.image_shape)
         return finder.find if finder else None
 
     wanted = Wanted(

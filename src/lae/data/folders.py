@@ -74,7 +74,7 @@ def picture_files(folder: Path, contents: Contents) -> list[Path]:
         # Each is walked on its own, since a class may be a link to a folder beside it.
         for file in files_under(entry) if entry.is_dir() else [entry]:
             (found if pictures.is_picture(file) else others).append(file)
-    if copies := {file for file in found if file.name.endswith(pictures.ANNOTATED)}:
+    if copies := set(filter(pictures.is_annotated, found)):
         contents.note(f"passed over {counted(len(copies), 'picture')} that `lae read` annotated")
         found = [file for file in found if file not in copies]
     if others:
@@ -123,7 +123,9 @@ def read(path: Path, wanted: Wanted) -> Contents:
         kept = tests
     prepare = wanted.prepare or pictures.at_commonest_size(files[kept].tolist())
     if wanted.choose and (tried := kept & (parts == "train")).any():
-        prepare = wanted.choose(files[tried].tolist(), names[tried], prepare) or prepare
+        prepare = (
+            wanted.choose(files[tried].tolist(), names[tried], prepare, contents.found) or prepare
+        )
     X, is_read = pictures.read_files(files[kept].tolist(), prepare, contents)
     if not len(X):
         raise ValueError(f"no picture in {path} could be read. {contents.unread[0]}")

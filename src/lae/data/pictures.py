@@ -1,11 +1,13 @@
 """Image files as pixels."""
 
 import os
+import time
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -14,14 +16,18 @@ from tqdm import tqdm
 
 from lae.data.samples import Contents, Find, Found, Prepare
 from lae.support.checks import check_memory
+from lae.support.parallel import streamed
 
-ANNOTATED = ".read.jpg"  # ends the name of a copy that `lae read` has drawn on
+Result = TypeVar("Result")
+
+ANNOTATION = "Read by lae"  # the comment in a copy that `lae read` has drawn on
 MAX_SIDE = 128  # larger pictures in a folder are shrunk to this, unless a shape is given
 # Pillow only identifies these, or runs another program on them.
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 # It cannot open these, but they must be named as pictures that failed.
 _UNSUPPORTED = {".dcm", ".dicom", ".jxl", ".svg", ".dng", ".cr2", ".nef", ".arw"}
 _SNIFFED = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "HEIF"]  # under another suffix, or none
+_TIMED_FILES, _WORTH_THREADS = 2, 0.002  # seconds a picture
 
 register_heif_opener()
 
@@ -38,6 +44,12 @@ def is_picture(path: Path) -> bool:
     if path.is_file():
         with suppress(OSError, ValueError), Image.open(path, formats=_SNIFFED):
             return True
+    return False
+
+
+def is_annotated(path: Path) -> bool:
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        return ANNOTATION.encode() in file.read(200)  # JPEG and PNG both put their comment first
     return False
 
 
@@ -133,21 +145,54 @@ def resized(picture: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
     return np.asarray(picture).reshape(shape)
 
 
+def resampled(values: np.ndarray, shape: tuple[int, ...], way: Image.Resampling) -> np.ndarray:
+    return np.asarray(Image.fromarray(values).resize((shape[1], shape[0]), way))
+
+
+def each_picture(
+    function: Callable[[Image.Image], Result], files: Sequence[Path]
+) -> Iterator[Result | ValueError]:
+    """The result for each file in turn, or why it has none."""
+
+    def attempt(path: Path) -> Result | ValueError:
+        try:
+            return function(open_picture(path))
+        except ValueError as error:
+            return error
+
+    # On thumbnails, threads would only wait for each other.
+    first = files[:_TIMED_FILES]
+    seconds = []
+    for path in first:
+        started, result = time.perf_counter(), attempt(path)
+        seconds.append(time.perf_counter() - started)
+        yield result
+    is_slow = min(seconds, default=0) > _WORTH_THREADS
+    yield from (streamed if is_slow else map)(attempt, files[len(first) :])
+
+
 def read_files(
     files: list[Path], prepare: Prepare | Find | None, contents: Contents
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pixels, and which files gave them. Each of the others is added to `contents.unread`."""
+    """The pixels, and which files gave them. Each of the others is added to `contents.unread`.
+
+    A file that is in `contents.found` is not read again.
+    """
     prepare = prepare or at_commonest_size(files)
     images, is_read = [], np.ones(len(files), bool)
+    known = contents.found.copy()
+    results: Iterator[Any] = each_picture(
+        prepare, [path for path in files if str(path) not in known]
+    )
     progress = tqdm(files, "reading", unit="image", leave=False, disable=None, delay=1)
     for index, path in enumerate(progress):
-        try:
-            if isinstance(pixels := prepare(open_picture(path)), Found):
-                contents.found[str(path)], pixels = pixels, pixels.pixels
-            images.append(pixels)
-        except ValueError as error:
+        if isinstance(result := known.get(str(path)) or next(results), ValueError):
             is_read[index] = False
-            contents.unread.append(f"{path}: {error}")
+            contents.unread.append(f"{path}: {result}")
+            continue
+        if isinstance(result, Found):
+            contents.found[str(path)], result = result, result.pixels
+        images.append(result)
         if len(images) == 1:
             check_memory(2.0 * len(files) * images[0].nbytes, f"reading {len(files):,} images")
     return stacked(images) if images else np.empty((0, 0)), is_read
@@ -162,10 +207,8 @@ def stacked(images: list[np.ndarray]) -> np.ndarray:
 
 def at_commonest_size(files: list[Path]) -> Prepare:
     """In colour only for a picture that has any."""
-    sizes = Counter[tuple[int, int]]()
-    for path in files[:: max(1, len(files) // 200)]:
-        with suppress(ValueError):  # it is named when it is read
-            sizes[open_picture(path).size] += 1
+    found = each_picture(lambda picture: picture.size, files[:: max(1, len(files) // 200)])
+    sizes = Counter(size for size in found if isinstance(size, tuple))
     width, height = max(sizes, key=sizes.__getitem__, default=(MAX_SIDE, MAX_SIDE))
     shrink = min(1, MAX_SIDE / max(width, height))
     size = max(1, round(height * shrink)), max(1, round(width * shrink))

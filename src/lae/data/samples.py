@@ -26,8 +26,9 @@ class Found(NamedTuple):
 
 Prepare = Callable[["Image.Image"], np.ndarray]
 Find = Callable[["Image.Image"], Found]
-# From the files, their labels and the plain way, to another way or None.
-Choose = Callable[[list[Path], np.ndarray, Any], Find | None]
+# From the files, their labels and the plain way, to another way or None. What it has found in
+# that other way, it adds to the last argument.
+Choose = Callable[[list[Path], np.ndarray, Any, dict[str, Found]], Find | None]
 # A table's columns: None for one of numbers, its categories, or none if it was passed over.
 Columns = dict[str, list[str] | None]
 

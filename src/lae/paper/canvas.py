@@ -4,7 +4,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from lae.data.pictures import resampled
 from lae.paper.marks import EDGE, stroke_width
+from lae.paper.windows import highest
 
 SHAPE, BOX = (28, 28), 20  # MNIST's canvas, and the square that its ink fits
 _PEN = 0.11  # thinner strokes are widened to this share of the characters' height, as MNIST's are
@@ -15,12 +17,12 @@ _FAINT = 0.2  # this much ink becomes none
 def at_height(ink: np.ndarray, height: float, wanted: float) -> np.ndarray:
     """Scaled so that characters of this height get the one that is `wanted`."""
     if (shrink := min(1, 4 * wanted / height)) < 1:  # first, since widening takes time
-        ink, height = _resized(ndimage.maximum_filter(ink, int(1 / shrink)), shrink), 4 * wanted
+        ink, height = _scaled(highest(ink, int(1 / shrink)), shrink), 4 * wanted
     elif height < 2 * wanted:
-        ink, height = _resized(ink, 2 * wanted / height), 2 * wanted
+        ink, height = _scaled(ink, 2 * wanted / height), 2 * wanted
     if (lacking := round(_PEN * height - stroke_width(ink > 0.5))) > 0:
         ink = ndimage.grey_dilation(ink, footprint=_disc(lacking + 1))
-    return ((_resized(ink, wanted / height) - _FAINT) / (0.9 - _FAINT)).clip(0, 1)
+    return ((_scaled(ink, wanted / height) - _FAINT) / (0.9 - _FAINT)).clip(0, 1)
 
 
 def _disc(diameter: int) -> np.ndarray:
@@ -28,9 +30,9 @@ def _disc(diameter: int) -> np.ndarray:
     return np.hypot(offsets, offsets[:, None]) <= diameter / 2
 
 
-def _resized(ink: np.ndarray, factor: float) -> np.ndarray:
-    size = [max(1, round(side * factor)) for side in ink.shape]
-    return np.asarray(Image.fromarray(ink).resize((size[1], size[0]), Image.Resampling.BICUBIC))
+def _scaled(ink: np.ndarray, factor: float) -> np.ndarray:
+    shape = tuple(max(1, round(side * factor)) for side in ink.shape)
+    return resampled(ink, shape, Image.Resampling.BICUBIC)
 
 
 def sampling_points(

@@ -16,7 +16,7 @@ NOTHING, SEVERAL = "it holds no character", "it holds several characters"
 TANGLE = "it holds a texture or a scene, and no character"
 _LONGEST = 9  # a character's strokes, in times its size
 _MOST_PARTS = 7
-_PIXELS = 250_000
+_PIXELS = 100_000
 _SHORTEST, _LEGIBLE = 8, 24  # pixels; a smaller character is sought again, in a closer look
 
 

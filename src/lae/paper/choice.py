@@ -1,11 +1,11 @@
 """Choose how a folder's pictures are prepared: as characters in ink, or only resized."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
-from lae.data.pictures import open_picture, stacked
+from lae.data.pictures import each_picture, stacked
 from lae.data.samples import Found, Prepare
 from lae.layers.conv import probe_layer
 from lae.layers.preparation import Preparation, left_out_losses
@@ -21,20 +21,32 @@ _LOST_CLASS = 0.25  # a rise in a class's loss that means it can no longer be to
 
 
 def finder_for(
-    files: list[Path], labels: np.ndarray, plain: Prepare, is_free: bool
+    files: list[Path], labels: np.ndarray, plain: Prepare, known: dict[str, Found], is_free: bool
 ) -> Finder | None:
-    """None if `plain` serves better. Unless the size `is_free`, only ready canvases get one."""
+    """None if `plain` serves better. Unless the size `is_free`, only ready canvases get one.
+
+    The characters that the chosen finder has found already are added to `known`.
+    """
     classes = np.unique(labels, return_inverse=True)[1]
     order = np.random.default_rng(0).permutation(len(files))
     order = order[np.argsort(places_in_class(classes[order]), kind="stable")]
+    order = order[: np.clip(10 * classes.max(), *_TRIAL_FILES)]
     finder, tried, canvases, found, kept = Finder(SHAPE, BOX), [], [], [], []
-    for index in order[: np.clip(10 * classes.max(), *_TRIAL_FILES)]:
-        with suppress(ValueError):  # it is named when it is read
-            tried.append(pixels := plain(picture := open_picture(files[index])))
-            kept.append(index)
-            canvases.append(picture if picture.size[::-1] == pixels.shape else None)
-            found += [finder.find(picture)] * is_free
-        if len(found) == _FIRST_LOOK and _share_clear(found, 0.25) < 0.5:
+
+    def both_ways(picture: Image.Image) -> tuple[np.ndarray, Image.Image | None, list[Found]]:
+        pixels = plain(picture)
+        canvas = picture if picture.size[::-1] == pixels.shape else None
+        return pixels, canvas, [finder.find(picture)] if is_free else []
+
+    for part in order[:_FIRST_LOOK], order[_FIRST_LOOK:]:
+        results = each_picture(both_ways, [files[index] for index in part])
+        for index, result in zip(part, results, strict=True):
+            if not isinstance(result, ValueError):  # which is told when it is read
+                kept.append(index)
+                tried.append(result[0])
+                canvases.append(result[1])
+                found += result[2]
+        if len(found) >= _FIRST_LOOK / 2 and _share_clear(found[:_FIRST_LOOK], 0.25) < 0.5:
             is_free = False  # scenes, which would take long to search
     if not tried:
         return None
@@ -52,7 +64,10 @@ def finder_for(
     # Large, clean characters get the benefit of the doubt, if their ink beats a guess.
     is_paper = _share_clear(found, 0.1) > 0.8
     is_paper &= max(tried[0].shape[:2]) > 2 * max(SHAPE) and as_ink.mean() < 1 - 1 / len(by_class)
-    return finder if gains.mean() > (-2 if is_paper else 2) * _error(gains) else None
+    if gains.mean() <= (-2 if is_paper else 2) * _error(gains):
+        return None
+    known.update(zip((str(files[index]) for index in kept), found, strict=True))
+    return finder
 
 
 def _share_clear(found: list[Found], most_doubt: float) -> float:

@@ -5,6 +5,9 @@ from PIL import Image
 from scipy import ndimage
 from skimage.morphology import convex_hull_image
 
+from lae.data.pictures import resampled
+from lae.paper.windows import highest, span
+
 _COARSE = 48  # cells a side, on which a sheet is sought
 _NOISE, _SHADING = 1.5, 20  # grey levels by which blank paper varies, nearby and across a photo
 
@@ -29,7 +32,7 @@ def _reach(mask: np.ndarray) -> float:
 def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
     """With blank paper in place of a desk, if a light, convex sheet with writing lies on one."""
     height, width = (max(1, round(length * _COARSE / side)) for length in tones.shape)
-    ground = ndimage.median_filter(_resized(tones, (height, width), Image.Resampling.BOX), 7)
+    ground = ndimage.median_filter(resampled(tones, (height, width), Image.Resampling.BOX), 7)
     midtone = (ground.min() + ground.max()) / 2
     regions = ndimage.label(ground > midtone)[0]
     sheet = regions == 1 + np.bincount(regions.ravel(), minlength=2)[1:].argmax()
@@ -37,14 +40,14 @@ def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
     if inner.mean() < 0.03 or sheet.mean() > 0.95 or ground[~sheet].mean() > 0.85 * ground.max():
         return None
     hull = convex_hull_image(sheet, offset_coordinates=False)
-    edges = ndimage.morphological_gradient(ground, 5)[sheet & ~inner]
+    edges = span(ground, 5)[sheet & ~inner]
     if sheet.sum() < 0.92 * hull.sum() or np.median(edges) < 0.45 * np.ptp(ground):
         return None  # a broad stroke, or the bright middle of a photo
     if np.count_nonzero(regions[~hull]) > 0.1 * np.count_nonzero(~hull):
         return None  # the paper goes on beyond what is dark, which is then a stroke
-    departures = tones - _resized(ground, tones.shape, Image.Resampling.BILINEAR)
+    departures = tones - resampled(ground, tones.shape, Image.Resampling.BILINEAR)
     inside, outside = (
-        departures[_resized(part, tones.shape, Image.Resampling.NEAREST)]
+        departures[resampled(part, tones.shape, Image.Resampling.NEAREST)]
         for part in (inner, ~ndimage.binary_dilation(sheet))
     )
     if _skew(inside) > -1.5 or not outside.size:
@@ -54,19 +57,15 @@ def sheet_alone(tones: np.ndarray, side: int) -> np.ndarray | None:
     if at_border > 0.1 and np.median(np.abs(outside)) < 2 * np.median(np.abs(inside)) + _NOISE:
         return tones
     nearest = ndimage.distance_transform_edt(~inner, return_distances=False, return_indices=True)
-    blank = _resized(ground[tuple(nearest)], tones.shape, Image.Resampling.BILINEAR)
-    is_desk = ~_resized(ndimage.binary_erosion(hull), tones.shape, Image.Resampling.NEAREST)
+    blank = resampled(ground[tuple(nearest)], tones.shape, Image.Resampling.BILINEAR)
+    is_desk = ~resampled(ndimage.binary_erosion(hull), tones.shape, Image.Resampling.NEAREST)
     # The coarse cells miss a narrow strip of it.
-    rim = ~_resized(
+    rim = ~resampled(
         ndimage.binary_erosion(hull, iterations=4), tones.shape, Image.Resampling.NEAREST
     )
     dark = ndimage.label(rim & (tones < midtone))[0]
-    is_desk |= ndimage.maximum_filter(np.isin(dark, np.setdiff1d(dark[is_desk], 0)), 7)
+    is_desk |= highest(np.isin(dark, np.setdiff1d(dark[is_desk], 0)), 7)
     return np.where(is_desk, blank, tones)
-
-
-def _resized(values: np.ndarray, shape: tuple[int, ...], way: Image.Resampling) -> np.ndarray:
-    return np.asarray(Image.fromarray(values).resize((shape[1], shape[0]), way))
 
 
 def _skew(departures: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""The one way from a picture to its ink. See docs/handwriting.md for the steps."""
+"""The one way from a picture to its ink. See docs/methods.md for the steps."""
 
 import numpy as np
 from PIL import Image
@@ -8,6 +8,7 @@ from lae.data.pictures import in_grey_bytes
 from lae.paper.ground import ink_is_light, sheet_alone
 from lae.paper.levels import levelled, on_a_page, without_lines
 from lae.paper.marks import EDGE, Marks
+from lae.paper.windows import highest, lowest, span
 
 _SNIPPET = 100  # pixels; a picture with a shorter side is cut out of a page
 
@@ -47,7 +48,7 @@ def _fills_the_picture(tones: np.ndarray, ink: np.ndarray) -> bool:
 def _darkness(tones: np.ndarray, window: int, margin: int) -> np.ndarray:
     """Against the paper around, of whatever is narrower than the window."""
     padded = np.pad(tones, margin, "edge")
-    paper = ndimage.grey_closing(padded, max(window, 3), mode="nearest")
+    paper = lowest(highest(padded, max(window, 3)), max(window, 3))
     paper = paper[margin : margin + tones.shape[0], margin : margin + tones.shape[1]]
     return (paper - tones) / np.maximum(paper, 0.5 * paper.max() + 1)
 
@@ -55,5 +56,5 @@ def _darkness(tones: np.ndarray, window: int, margin: int) -> np.ndarray:
 def _darkness_of_a_page(tones: np.ndarray, side: int) -> np.ndarray:
     """A narrow window passes over more shadows, and serves unless the strokes are broad."""
     fine, narrow, wide = (_darkness(tones, side // k, side // k // 2 + 1) for k in (32, 16, 4))
-    sharpest = ndimage.morphological_gradient(wide - fine, max(3, side // 32)).max()
+    sharpest = span(wide - fine, max(3, side // 32)).max()
     return wide if sharpest > 0.7 * wide.max() else narrow

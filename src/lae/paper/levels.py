@@ -1,12 +1,16 @@
 """From how much darker than the paper each pixel is, to how much ink it has."""
 
+from itertools import count
+from math import gcd
+
 import numpy as np
-from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from lae.paper.marks import EDGE, Marks
 from lae.paper.rules import printed_lines
+from lae.paper.windows import highest
 
+_SAMPLE = 30_000  # pixels, which tell the levels
 _FAINTEST = 0.05  # ink darkens the paper by at least this share
 _GRAIN = 3  # and by this many times as much as the paper varies
 _FAINT_EDGE = 0.28  # at the usual edge, a faint line would fall apart
@@ -16,13 +20,20 @@ _TRACE = 0.11  # from here on, a faint grid is in one piece, and so cannot pass 
 def levelled(darkness: np.ndarray) -> np.ndarray:
     """0 on paper, and 1 on most of the strokes."""
     if (darkest := darkness.max()) > _FAINTEST:
+        some = darkness.ravel()[:: _stride(darkness)]
         # Of very little ink, Otsu's threshold takes no notice, and splits the paper's grain.
-        is_ink = darkness > max(threshold_otsu(darkness), darkest / 5)
-        paper = darkness[~is_ink][:: 1 + darkness.size // 50_000]
-        floor, full = np.median(paper), np.quantile(darkness[is_ink], 0.7)
+        threshold = max(threshold_otsu(np.append(some, darkest)), darkest / 5)
+        ink, paper = darkness[darkness > threshold], some[some <= threshold]
+        floor, full = np.median(paper), np.quantile(ink, 0.7)
         if full - floor > max(_FAINTEST, _GRAIN * np.median(np.abs(paper - floor))):
-            return ((darkness - floor) / (full - floor)).clip(0, 1).astype(np.float32)
+            return ((darkness - floor) / (full - floor)).clip(0, 1).astype(np.float32, copy=False)
     return np.zeros_like(darkness)
+
+
+def _stride(darkness: np.ndarray) -> int:
+    """Of a sample of the pixels that visits every column."""
+    strides = count(1 + darkness.size // _SAMPLE)
+    return next(stride for stride in strides if gcd(stride, darkness.shape[1]) == 1)
 
 
 def without_lines(darkness: np.ndarray, edge: float = _FAINT_EDGE) -> np.ndarray:
@@ -31,7 +42,7 @@ def without_lines(darkness: np.ndarray, edge: float = _FAINT_EDGE) -> np.ndarray
         strokes = levelled(darkness) > edge
         if not (printed := printed_lines(strokes, darkness)).any():
             break
-        with_halo = ndimage.maximum_filter(printed, 5) & ~(strokes & ~printed)
+        with_halo = highest(printed, 5) & ~(strokes & ~printed)
         darkness = np.where(with_halo, _floor(darkness), darkness)
     return darkness
 
@@ -72,7 +83,7 @@ def _with_faint_writing(darkness: np.ndarray) -> np.ndarray:
 def _scaled(darkness: np.ndarray, marks: Marks, gains: np.ndarray) -> np.ndarray:
     if (gains == 1).all():
         return darkness
-    floor, owners = _floor(darkness), ndimage.maximum_filter(marks.labels, 5)
+    floor, owners = _floor(darkness), highest(marks.labels, 5)
     return floor + (darkness - floor) * np.r_[1, gains].astype(np.float32)[owners]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from lae.paper.marks import TOUCHING, Marks
+from lae.paper.windows import highest, lowest
 
 _RUN = 21  # pixels; a line tilted by 8° still has straight runs of this length
 _SLENDER = 12  # a line is at least this many times as long as it is thick
@@ -39,9 +40,10 @@ def printed_lines(strokes: np.ndarray, ink: np.ndarray) -> np.ndarray:
 
 def _lines(strokes: np.ndarray, ink: np.ndarray) -> tuple[list[Line], np.ndarray]:
     """The nearly level ones, and a map of their labels."""
-    level = ndimage.grey_opening(
-        ndimage.maximum_filter1d(strokes, 3, 0), (1, _RUN), mode="constant"
-    )
+    thickened = np.pad(highest(strokes, (3, 1)), ((0, 0), (1, 1)))  # a run ends at the edge
+    level = highest(lowest(thickened, (1, _RUN)), (1, _RUN))[:, 1:-1]
+    if not level.any():
+        return [], np.zeros(strokes.shape, np.int32)
     labels = ndimage.label(_unbridged(level), TOUCHING)[0]
     runs = ndimage.label(strokes, _COLUMNS)[0]
     run_lengths, found = np.bincount(runs[strokes]), []
@@ -65,17 +67,17 @@ def _lines(strokes: np.ndarray, ink: np.ndarray) -> tuple[list[Line], np.ndarray
             on_line &= ink[y, x] < 1.6 * np.quantile(ink[y, x], 0.7)  # or else a pen ran along it
             slope = (curve(x.max()) - curve(x.min())) / length
             found.append(Line(label, length, thickness, slope, (y[on_line], x[on_line])))
-    is_line = np.isin(np.arange(labels.max() + 1), [line.label for line in found])
-    return found, labels * is_line[labels]
+    labels[level] *= np.isin(labels[level], [line.label for line in found])
+    return found, labels
 
 
 def _unbridged(level: np.ndarray) -> np.ndarray:
     """A broad stroke may join two lines. Each goes straight through it, and no further."""
-    runs = ndimage.label(level, _COLUMNS)[0]
-    if not len(depths := np.bincount(runs[level])[1:]):
-        return level
-    is_thin = np.r_[False, depths <= 2 * np.median(depths) + 2][runs]
-    return level & ndimage.maximum_filter1d(is_thin, 3 * _RUN, axis=1)
+    runs = ndimage.label(level, _COLUMNS)[0][level]
+    depths = np.bincount(runs)[1:]
+    is_thin = np.zeros_like(level)
+    is_thin[level] = (depths <= 2 * np.median(depths) + 2)[runs - 1]
+    return level & highest(is_thin, (1, 3 * _RUN))
 
 
 def _framing(
@@ -106,5 +108,5 @@ def _drawn(strokes: np.ndarray, rows: list[Line], columns: list[Line]) -> np.nda
     if not (rows and columns):
         return across | down
     reach = 2 * int(max(line.thickness for line in rows + columns)) + 5
-    meeting = ndimage.maximum_filter(across, (3, reach)) & ndimage.maximum_filter(down, (reach, 3))
+    meeting = highest(across, (3, reach)) & highest(down, (reach, 3))
     return across | down | (meeting & strokes)

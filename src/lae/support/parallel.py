@@ -7,7 +7,7 @@ parallel too, and a tile's result does not depend on the number of threads.
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -86,6 +86,12 @@ def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> l
         finally:  # after an error or Ctrl-C, no further task starts
             wait([future for future in futures if not future.cancel()])
         return [future.result() for future in futures]
+
+
+def streamed(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """`parallel_map` for a long job, whose results come in order as it goes."""
+    for batch in slices(len(tasks), 16 * thread_count()):
+        yield from parallel_map(function, tasks[batch])
 
 
 def started(function: Callable[[], Result]) -> Callable[[], Result]:
