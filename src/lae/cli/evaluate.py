@@ -24,27 +24,35 @@ def run(arguments: Namespace) -> int:
     if len({os.path.realpath(name) for name in written.values()}) < len(written):
         raise ValueError("--confusion and --misread name the same file")
     model = reading.classifier(arguments.model, arguments.device)
-    contents, part, seen, _ = labelled.read(model, arguments.data, arguments.label, False)
+    contents, part, seen, noted = labelled.read(model, arguments.data, arguments.label, False)
     for name in written.values():
         for each in contents.parts.values():
             outputs.refuse_an_input(name, [] if each.files is None else each.files)
     for line in contents.account():
         outputs.tell(line)
 
+    # Where a table's rows repeat, one that equals a trained row may well be a new case.
+    may_be_new = contents.is_table and noted.get("repeats")
+    judged = np.flatnonzero(~seen | bool(seen.all() or may_be_new))
     known = labelled.class_names(model)
-    probabilities, reasons = answers(model, part, contents)
-    every_row = pd.DataFrame(part.origins(arguments.data), columns=["file", "row"]).assign(
-        truth=part.y,
-        label=np.array(known)[probabilities.argmax(axis=1)],
-        probability=probabilities.max(axis=1).round(4),
+    probabilities, reasons = answers(model, part.take(judged), contents)
+    origins = pd.DataFrame(part.origins(arguments.data), columns=["file", "row"])
+    every_row = (
+        origins.assign(truth=part.y)
+        .iloc[judged]
+        .assign(
+            label=np.array(known)[probabilities.argmax(axis=1)],
+            probability=probabilities.max(axis=1).round(4),
+            reason=reasons,
+        )
     )
     every_row.loc[reasons != "", ["label", "probability"]] = "", np.nan
     every_row["wrong"] = every_row["truth"] != every_row["label"]
-    rows = every_row if seen.all() else every_row[~seen]
+    rows = every_row if seen.all() else every_row[~seen[judged]]
     if unknown := sorted(set(rows["truth"]) - set(known)):
         outputs.tell(f"the model has no classes {some(unknown, 10)}: they count as errors")
-    for row in rows.index[reasons[rows.index] != ""]:
-        outputs.tell(f"no answer for {rows['file'][row]}, which counts as an error: {reasons[row]}")
+    for file, reason in rows.loc[rows["reason"] != "", ["file", "reason"]].to_numpy():
+        outputs.tell(f"no answer for {file}, which counts as an error: {reason}")
     if arguments.confusion and len(drawn := rows[rows["label"] != ""]):
         _draw(part.X[drawn.index], drawn, known + unknown, arguments.confusion)
     if arguments.misread:
@@ -58,7 +66,7 @@ def run(arguments: Namespace) -> int:
         outputs.tell(f"the model was trained on all these {noun}: this is its training error")
     elif seen.any():
         print(f"left out {seen.sum()} {noun} that the model was trained on")
-        if contents.is_table and model.training_set_.get("repeats"):
+        if may_be_new:
             print(
                 "this table's rows repeat, so some of those may be new cases: "
                 f"with them, {100 * every_row['wrong'].mean():.2f}% are wrong"
