@@ -138,3 +138,14 @@ def test_training_rows_are_known_with_fewer_digits(run, rng):
     table.assign(label=table["a"] > 0).to_csv("short.csv", index=False, float_format="%.7f")
     run("train", "set.csv", "-o", "m.npz")
     assert "left out 160 rows" in run("evaluate", "m.npz", "short.csv")[1]
+
+
+@pytest.mark.parametrize("columns", [["age", "plan"], ["plan"]])
+def test_a_narrow_table_keeps_its_header_beside_pandas_index(rng, columns):
+    table = pd.DataFrame({"age": rng.integers(18, 80, 30), "plan": ["basic", "full"] * 15})
+    table = table[columns].assign(churned=["yes", "no", "no"] * 10)
+    table.to_csv("indexed.csv")
+    table.to_csv("plain.csv", index=False)
+    with pytest.warns(UserWarning, match="no name"):
+        indexed = lae.load_dataset("indexed.csv", label="churned")
+    assert all(map(np.array_equal, indexed, lae.load_dataset("plain.csv", label="churned")))

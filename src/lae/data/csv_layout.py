@@ -153,6 +153,8 @@ def _count_headers(rows: list[list[str]]) -> int:
         cells = [
             (cell, column) for cell, column in zip(row, below, strict=True) if cell or any(column)
         ]
+        if not (index or row[0]) and any(below[0]):  # pandas gives its index no name
+            del cells[0]
         above_numbers = [cell for cell, column in cells if not _mostly_text(column)]
         if sum(map(_is_text, above_numbers)) > len(above_numbers) / 2:
             continue
