@@ -244,3 +244,10 @@ def test_the_commands_options_work_on_the_default_model(run, tmp_path, options):
     status, out, _ = run("train", "digits", "--nodes", 500, *options.split(), "-o", tmp_path / "m")
     assert status == 0 and "trained conv-kelm" in out and "features of 500 images" in out
     assert lae.load(tmp_path / "m").score(*lae.load_dataset("digits")[2:]) > 0.97
+
+
+def test_distorted_copies_do_not_upset_the_probabilities(digits):
+    X, y, X_test, _ = digits
+    models = (lae.make_model("conv-kelm", n_copies=n, random_state=0) for n in (0, 3))
+    plain, copied = (1 - m.fit(X[:80], y[:80]).predict_proba(X_test).max(axis=1) for m in models)
+    assert 0.5 < copied.mean() / plain.mean() < 1.2

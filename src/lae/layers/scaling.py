@@ -69,6 +69,7 @@ class ScalingLayer(Layer):
 
     def check_settings(self) -> None:
         check_choice("precision", self.precision, ("float32", "float64"))
+        super().check_settings()
         check_choice("scaling", self.scaling, ("auto", *_SCALINGS))
 
     def output_width(self, input_width: int) -> int:

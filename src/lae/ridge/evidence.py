@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from lae.ridge.climbing import Point, climb
 from lae.ridge.systems import FLOAT32_RIDGE, Solution, System
 
 _LEAST_GAIN = 0.5  # in −2 log likelihood; a smaller one is no evidence
 
-Point = tuple[int, int]  # the nodes' ridge and the direct columns', in powers of ten from the start
 Trial = tuple[np.ndarray, Solution]
 
 
@@ -41,29 +41,30 @@ def most_evident(system: System, start: float, n_rows: float, each: bool) -> lis
         surprise, solution = tried(point)
         return surprise, replace(solution, factor=None)
 
-    def climb(trial: Callable[[Point], Trial], targets: list[int] | np.ndarray) -> Solution:
-        return _climb(trial, targets, int(lowest - 1e-9), highest, bool(system.n_direct))
+    def likeliest(trial: Callable[[Point], Trial], targets: list[int] | np.ndarray) -> Solution:
+        return _likeliest(trial, targets, int(lowest - 1e-9), highest, bool(system.n_direct))
 
     with system.threads():  # once for all the solves
         if each:
-            return [climb(shared, [target]) for target in range(len(system.t_squares))]
-        return [climb(tried, np.flatnonzero(system.t_squares >= 1e-9 * system.t_squares.max()))]
+            return [likeliest(shared, [target]) for target in range(len(system.t_squares))]
+        return [likeliest(tried, np.flatnonzero(system.t_squares >= 1e-9 * system.t_squares.max()))]
 
 
-def _climb(
+def _likeliest(
     trial: Callable[[Point], Trial],
     targets: list[int] | np.ndarray,
     lowest: int,
     highest: float,
     has_direct: bool,
 ) -> Solution:
+    """A point is the nodes' ridge and the direct columns', in powers of ten from the start."""
     here = (0, 0)
     surprise, best = trial(here)
     least, visited = surprise[targets].mean(), {here}
 
-    def moves_by(nodes: int, direct: int) -> bool:
+    def moves_by(step: Point) -> bool:
         nonlocal here, least, best
-        there = here[0] + nodes, here[1] + direct
+        there = here[0] + step[0], here[1] + step[1]
         if there in visited or not lowest <= there[1] <= there[0] < highest:
             return False
         visited.add(there)
@@ -76,11 +77,7 @@ def _climb(
     steps = [(-1, -1), (1, 1), *([(1, 0), (1, -1)] if has_direct else [])]
     tiny = max(-6, lowest)
     while True:
-        for step in steps:
-            if moves_by(*step):
-                steps.sort(key=step.__ne__)  # go on in the same direction first
-                break
-        else:
-            # A wiggly target can look like noise at every ridge but a tiny one: look there too.
-            if not moves_by(tiny - here[0], tiny - here[1]):
-                return best
+        climb(steps, moves_by)
+        # A wiggly target can look like noise at every ridge but a tiny one: look there too.
+        if not moves_by((tiny - here[0], tiny - here[1])):
+            return best

@@ -1,5 +1,6 @@
 """The kernel readout: candidates in, some of them kept, α out."""
 
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -46,8 +47,13 @@ def solve_kernel(candidates: Candidates, rule: Rule, kernel: KernelRule) -> Read
     n_judged = int(_LEFT_OUT_ROWS * max(seen.stands_for.sum() / len(rows), 1))
     is_judged = np.isin(rows.keys(), seen.thinned(n_judged).rows.keys())
     rows = rows[np.argsort(is_judged, kind="stable")]
-    system = Kernelised(rows, gamma / spread_of(some), rule.fit_intercept, n_judged)
-    return readout_of(system, candidates, seen, rule, automatic, len(rows))
+    kernel_on = partial(Kernelised, gamma=gamma / spread_of(some), fit_intercept=rule.fit_intercept)
+    # A row is not left out while its distorted copies stay in, and of a small set they all do.
+    has_copies = candidates.n_rows > candidates.sample.n_seen.sum()
+    is_small = seen.stands_for.max() == 1 and len(seen.rows) <= len(rows)
+    originals = kernel_on(seen.rows, n_judged=n_judged) if has_copies and is_small else None
+    system = kernel_on(rows, n_judged=n_judged)
+    return readout_of(system, candidates, seen, rule, automatic, len(rows), originals)
 
 
 def _given(rule: Rule) -> float | None:

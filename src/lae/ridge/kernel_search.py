@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lae.ridge.climbing import Point, climb
 from lae.ridge.kernel import USUAL_GAMMA, Kernelised, spread_of
 from lae.ridge.rows import Rows
 
@@ -37,21 +38,22 @@ def searched(
         scores = system.left_out(system.solve(ridge * system.mean_diagonal), rows, taken)
         return Found(_loss(scores, rows), gamma, ridge)
 
-    def at(point: tuple[int, int]) -> Found:
+    def at(point: Point) -> Found:
         wider, stiffer = (factor**steps for factor, steps in zip(_FACTORS, point, strict=True))
         return tried(gamma or USUAL_GAMMA * wider, ridge or _FIRST_RIDGE * stiffer)
 
     here = min((0, 0), _NARROW, key=at)
-    moves = [(1, 0), (0, -1), (-1, -1), (-1, 0), (0, 1)]
-    while True:
-        for move in moves:
-            there = here[0] + move[0], here[1] + move[1]
-            if max(map(abs, there)) <= _MOST_STEPS and at(there).loss < at(here).loss - _LEAST_GAIN:
-                here = there
-                moves.sort(key=move.__ne__)  # go on in the same direction first
-                break
-        else:
-            return at(here)
+
+    def moves_by(move: Point) -> bool:
+        nonlocal here
+        there = here[0] + move[0], here[1] + move[1]
+        if max(map(abs, there)) > _MOST_STEPS or not at(there).loss < at(here).loss - _LEAST_GAIN:
+            return False
+        here = there
+        return True
+
+    climb([(1, 0), (0, -1), (-1, -1), (-1, 0), (0, 1)], moves_by)
+    return at(here)
 
 
 def _loss(scores: np.ndarray, rows: Rows) -> float:

@@ -57,8 +57,12 @@ def readout_of(
     rule: Rule,
     automatic: float,
     n_rows: float,
+    stand_in: System | None = None,
 ) -> Readout:
-    """Choose the ridge, solve and calibrate. `automatic` is a relative ridge."""
+    """Choose the ridge, solve and calibrate. `automatic` is a relative ridge.
+
+    A `stand_in` is calibrated in the system's place.
+    """
     ridge, C, fit_intercept, _, classify, n_direct = rule
     unit, n_targets, n_seen = sums.weight_unit or 1, len(system.t_squares), sums.sample.n_seen.sum()
     automatic *= system.mean_diagonal
@@ -86,8 +90,11 @@ def readout_of(
                 # Squared errors say little of a rare class, which a line may find better.
                 first = solutions[0]
                 solutions.append(system.solve(first.ridge * _LINEAR, first.ease * _LINEAR))
-            tried = [(calibrated(system, each, seen, traits), [each]) for each in solutions]
-        calibration, solutions = min(tried, key=lambda pair: pair[0].loss)
+            judge = stand_in or system
+            judged = [stand_in.solve(each.ridge) if stand_in else each for each in solutions]
+            tried = [calibrated(judge, each, seen, traits) for each in judged]
+        best = int(np.argmin([each.loss for each in tried]))
+        calibration, solutions = tried[best], [solutions[best]]
     beta, intercept, absolute = _combined(solutions)
     intercept, temperature = intercept + calibration.offsets, calibration.temperature
     beta = np.ascontiguousarray(on_host(beta), np.float64)
