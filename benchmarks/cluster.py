@@ -13,8 +13,8 @@ import psutil
 from sklearn.base import clone
 
 import lae
-from benchmarks import inputs
 from benchmarks.measuring import Row, seconds_of
+from benchmarks.peers import standardised
 
 _PEER_SETTINGS = {"alpha": 1.0, "ufunc": "relu"}  # neither moves its time
 
@@ -40,22 +40,18 @@ def dask_fits() -> Iterator[Row]:
     with _cluster() as client:
         for name, nodes in ("elm", 1000), ("elm", 4000), ("conv-kelm", None):
             model = lae.make_model(name, n_hidden=nodes, random_state=0)
-            for rows in 30_000, 10_000:
-                lazy = client.persist([da.from_array(X, (rows, -1, -1)), da.from_array(y, rows)])
-                clone(model).fit(*lazy)
-                sent = _sent_mb(client)
-                local, spread = clone(model), clone(model)
-                times = [
-                    (seconds_of(local.fit, X, y), seconds_of(spread.fit, *lazy)) for _ in range(3)
-                ]
-                yield {
-                    "model": f"{name}, {nodes or 'default'}",
-                    "rows a block": rows,
-                    **dict(zip(("local (s)", "Dask (s)"), np.median(times, axis=0), strict=True)),
-                    "same bits": np.array_equal(local.beta_, spread.beta_),
-                    "error": 100 - 100 * spread.score(X_test, y_test),
-                    "sent by a worker (MB)": (_sent_mb(client) - sent) / 3,
-                }
+            lazy = client.persist([da.from_array(X, (10_000, -1, -1)), da.from_array(y, 10_000)])
+            clone(model).fit(*lazy)
+            sent = _sent_mb(client)
+            local, spread = clone(model), clone(model)
+            times = [(seconds_of(local.fit, X, y), seconds_of(spread.fit, *lazy)) for _ in range(3)]
+            yield {
+                "model": f"{name}, {nodes or 'default'}",
+                **dict(zip(("local (s)", "Dask (s)"), np.median(times, axis=0), strict=True)),
+                "same bits": bool(np.array_equal(local.beta_, spread.beta_)),
+                "error": 100 - 100 * spread.score(X_test, y_test),
+                "sent by a worker (MB)": (_sent_mb(client) - sent) / 3,
+            }
 
 
 def dask_peer() -> Iterator[Row]:
@@ -65,7 +61,7 @@ def dask_peer() -> Iterator[Row]:
     from skelm import LargeELMRegressor
 
     X, y, X_test, _ = lae.load_dataset("mnist")
-    X, _ = inputs.for_peers(X, X_test)
+    X, _ = standardised(X, X_test)
     with _cluster() as client, tempfile.TemporaryDirectory() as folder:
 
         class OnOurCluster(LargeELMRegressor):
@@ -125,7 +121,7 @@ def _peaks_mb(pids: list[int]) -> Iterator[np.ndarray]:
         watcher.join()
 
 
-def dask_rows(name: str = "elm", copies: tuple[int, ...] = (10, 100)) -> Iterator[Row]:
+def dask_rows() -> Iterator[Row]:
     """Up to six million rows, made lazily in blocks of 60,000."""
     import dask
     import dask.array as da
@@ -133,15 +129,14 @@ def dask_rows(name: str = "elm", copies: tuple[int, ...] = (10, 100)) -> Iterato
     X, y, X_test, y_test = lae.load_dataset("mnist")
     with _cluster() as client:
         images = dask.delayed(client.scatter(X, broadcast=True))
-        for count in copies:
+        for count in 10, 100:
             labels = da.tile(da.from_array(y), count)
             shape = {"new_axis": [1, 2], "chunks": X.shape, "meta": X[:0]}
             lazy = labels.map_blocks(_shifted, images, **shape)
-            model, sent = lae.make_model(name, random_state=0), _sent_mb(client)
+            model, sent = lae.make_model("elm", random_state=0), _sent_mb(client)
             with _peaks_mb([os.getpid(), *client.run(os.getpid).values()]) as peaks:
                 seconds = seconds_of(model.fit, lazy, labels)
             yield {
-                "model": name,
                 "rows": len(lazy),
                 "seconds": seconds,
                 "client (MB)": peaks[0],

@@ -2,10 +2,7 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -41,28 +38,6 @@ def new_class() -> Iterator[Row]:
             "fit (s)": seconds,
             "100 more (s)": adding,
         }
-
-
-def update_command() -> Iterator[Row]:
-    X, y, *_ = lae.load_dataset("mnist")
-    program = Path(sys.executable).with_name("lae")
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(f"{folder}/first.npz", x=X[:-100], y=y[:-100])
-        np.savez(f"{folder}/more.npz", x=X[-100:], y=y[-100:])
-        for model in "conv-kelm", "conv-lae", "rf-c2elm":
-            row: Row = {"model": model}
-            for name, command in {
-                "train": f"train first.npz --all-rows --model {model} -o train.npz",
-                "update": "update train.npz more.npz -o update.npz",
-                "frozen": "update train.npz more.npz --frozen -o frozen.npz",
-            }.items():
-                started = time.perf_counter()
-                subprocess.run(
-                    [program, *command.split()], cwd=folder, check=True, stdout=sys.stderr
-                )
-                row[f"{name} (s)"] = time.perf_counter() - started
-                row[f"{name} (MB)"] = Path(folder, f"{name}.npz").stat().st_size / 1e6
-            yield row
 
 
 def other_hands(folder: Path) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import lae
 from benchmarks.measuring import Row, output_of, seconds_of
-from benchmarks.simulated_paper import PAPERS, photo
+from benchmarks.simulated_paper import PAPERS, photo, write_photos
 from lae.data.pictures import open_picture
 
 SINGLE_DIGITS = "paper", "usps", "semeion", "cheque-digits", "dida"
@@ -64,15 +64,6 @@ def _without_digits(folder: Path) -> Path:
     return folder
 
 
-def _photos(folder: Path, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Path:
-    for index, (image, label) in enumerate(zip(X, y, strict=True)):
-        (folder / str(label)).mkdir(parents=True, exist_ok=True)
-        paper, side = PAPERS[index % len(PAPERS)], rng.integers(80, 260)
-        picture = photo(image[None, None], paper, rng, side, rng.uniform(0.15, 1.2))
-        picture.save(folder / str(label) / f"{index}.jpg")
-    return folder
-
-
 def predicting(folder: Path) -> Iterator[Row]:
     *_, X, y = lae.load_dataset("mnist")
     with tempfile.TemporaryDirectory() as name:
@@ -84,10 +75,10 @@ def predicting(folder: Path) -> Iterator[Row]:
             (scratch / "mnist" / str(label)).mkdir(parents=True, exist_ok=True)
             Image.fromarray(image).save(scratch / "mnist" / str(label) / f"{index}.png")
         yield _predicted("MNIST's test files", model, scratch / "mnist")
-        photos = _photos(scratch / "photos", X[:360], y[:360], rng)
+        photos = write_photos(scratch / "photos", X[:360], y[:360], rng)
         yield _predicted("simulated photos", model, photos)
         yield _predicted("no digit", model, _without_digits(scratch))
-        others = _photos(scratch / "others", X[-300:], y[-300:], rng)
+        others = write_photos(scratch / "others", X[-300:], y[-300:], rng)
         for way, options in {"ink": (), "resized": ("--image-shape", "128x128")}.items():
             output_of("train", others, "--all-rows", *options, "-o", model)
             yield _predicted(f"photos, trained on 300 others, {way}", model, photos)

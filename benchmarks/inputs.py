@@ -1,60 +1,92 @@
-"""The data of each benchmark, as (X_train, y_train, X_test, y_test)."""
+"""The benchmarks' data. A measurement's own process loads it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.datasets import make_classification, make_friedman1
 
 import lae
+from lae.layers.distortion import distorted
 from lae.steps.maps import blurred
 
-
-def load(name: str) -> tuple[np.ndarray, ...]:
-    if name.startswith(("classes-", "targets-")):
-        return _table(name)
-    if name in ("mnist", "fashion-mnist", "digits") or name.endswith(".npz"):
-        return lae.load_dataset(name)
-    X, y, X_test, y_test = lae.load_dataset("mnist")
-    if name == "held-out":  # for choosing settings
-        return X[:15_000], y[:15_000], X[50_000:], y[50_000:]
-    if name == "600k":
-        return np.tile(X, (10, 1, 1)), np.tile(y, 10), X_test, y_test
-    if name == "float":  # not on any grid of 256 levels
-        return np.sqrt(X, dtype=np.float32), y, np.sqrt(X_test, dtype=np.float32), y_test
-    if name == "64x64":
-        return _enlarged(X[:15_000]), y[:15_000], _enlarged(X_test[:3000]), y_test[:3000]
-    if name == "47-classes":
-        return *_with_47_classes(X, y), *_with_47_classes(X_test, y_test)
-    raise ValueError(name)
+Parts = tuple[np.ndarray, ...]  # X_train, y_train, X_test, y_test
 
 
-def _enlarged(X: np.ndarray) -> np.ndarray:
-    return blurred(X[..., None].astype(np.float32), (64, 64), 0.4)[..., 0].astype(np.uint8)
+class Data(NamedTuple):
+    name: str
+    load: Callable[[], Parts]
 
 
-def _with_47_classes(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+MNIST = Data("MNIST", partial(lae.load_dataset, "mnist"))
+FASHION = Data("Fashion-MNIST", partial(lae.load_dataset, "fashion-mnist"))
+DIGITS = Data("8 × 8 digits", partial(lae.load_dataset, "digits"))
+
+
+def _in_floats() -> Parts:
+    """Not on any grid of 256 levels."""
+    X, y, X_test, y_test = MNIST.load()
+    return np.sqrt(X, dtype=np.float32), y, np.sqrt(X_test, dtype=np.float32), y_test
+
+
+def _enlarged() -> Parts:
+    X, y, X_test, y_test = (part[: len(part) // 4] for part in MNIST.load())
+    X, X_test = (
+        blurred(part[..., None].astype(np.float32), (64, 64), 0.4)[..., 0].astype(np.uint8)
+        for part in (X, X_test)
+    )
+    return X, y, X_test, y_test
+
+
+def _in_poses() -> Parts:
     """Each digit in five poses, less three of the fifty."""
-    poses = [X, X[:, ::-1], X.transpose(0, 2, 1), np.roll(X, 5, 1), np.roll(X, 5, 2)]
-    pose = np.arange(len(X)) % 5
-    kept = 10 * pose + y < 47
-    return np.stack(poses)[pose, np.arange(len(X))][kept], (10 * pose + y)[kept]
+
+    def posed(X: np.ndarray, y: np.ndarray) -> Parts:
+        poses = [X, X[:, ::-1], X.transpose(0, 2, 1), np.roll(X, 5, 1), np.roll(X, 5, 2)]
+        pose = np.arange(len(X)) % 5
+        kept = 10 * pose + y < 47
+        return np.stack(poses)[pose, np.arange(len(X))][kept], (10 * pose + y)[kept]
+
+    X, y, X_test, y_test = MNIST.load()
+    return *posed(X, y), *posed(X_test, y_test)
 
 
-def _table(name: str) -> tuple[np.ndarray, ...]:
-    kind, rows = name.split("-")
-    if kind == "classes":
-        X, y = make_classification(int(rows) + 2000, n_informative=10, n_classes=3, random_state=0)
-    else:
-        X, y = make_friedman1(int(rows) + 2000, noise=1, random_state=0)
+def _with_copies() -> Parts:
+    (X, y, *test), rng = MNIST.load(), np.random.default_rng(0)
+    copies = (distorted((28, 28, 1), 0.05, rng, X) for _ in range(9))
+    return np.concatenate([X, *copies]), np.tile(y, 10), *test
+
+
+FLOATS = Data("MNIST in floats", _in_floats)
+ENLARGED = Data("64 × 64 digits", _enlarged)
+POSES = Data("47 classes", _in_poses)
+TENFOLD = Data("600,000 digits", _with_copies)
+
+
+def _made(make: Callable[..., Parts], n_rows: int) -> Parts:
+    X, y = make(n_rows + 2000, random_state=0)
     return X[2000:], y[2000:], X[:2000], y[:2000]
 
 
-def for_peers(X: np.ndarray, X_test: np.ndarray) -> list[np.ndarray]:
-    """The scaling that lae does inside its time. The peers get it beforehand, in float32."""
-    if X.ndim == 2:
-        return [
-            ((part - X.mean(axis=0)) / X.std(axis=0)).astype(np.float32) for part in (X, X_test)
-        ]
-    parts = [part.reshape(len(part), -1).astype(np.float32) for part in (X, X_test)]
-    for part in parts:
-        part -= part.mean(axis=1, keepdims=True)
-        part /= np.sqrt(np.vecdot(part, part) / part.shape[1])[:, None]
-    return parts
+def tables(n_rows: int) -> tuple[Data, Data]:
+    classes = partial(make_classification, n_informative=10, n_classes=3)
+    return (
+        Data(f"{n_rows} rows of 3 classes", partial(_made, classes, n_rows)),
+        Data(
+            f"{n_rows} rows of a target", partial(_made, partial(make_friedman1, noise=1), n_rows)
+        ),
+    )
+
+
+def _stored(path: Path) -> Parts:
+    return tuple(np.load(path).values())
+
+
+def from_source(name: str, source: Path, scratch: Path) -> Data:
+    """Read once, with class indices for labels."""
+    X, y, X_test, y_test = lae.load_dataset(source)
+    y, y_test = (np.searchsorted(np.unique(y), labels) for labels in (y, y_test))
+    np.savez(path := scratch / "set.npz", X, y, X_test, y_test)
+    return Data(name, partial(_stored, path))

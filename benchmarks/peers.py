@@ -1,108 +1,115 @@
-"""Each peer as a scikit-learn estimator, with the same three settings.
+"""The other ELM packages as contenders."""
 
-`gain` is the size of a pre-activation for standardised inputs, and `alpha` the absolute ridge.
-"""
-
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
-ACTIVATIONS = {
-    "hpelm": ["sigm", "relu"],
-    "scikit-elm": ["sigm", "relu"],
-    "pyrcn": ["logistic", "relu"],
-    "rbf-sampler": ["cos"],
-}
+from benchmarks.contender import Contender, Predict
+
+_RIDGES = 0.1, 10, 300
 
 
 def _relu(z: np.ndarray) -> np.ndarray:
     return np.maximum(z, 0, out=z)
 
 
-class Peer(BaseEstimator):
-    def __init__(
-        self,
-        name="hpelm",
-        nodes=1000,
-        activation="relu",
-        gain=1.0,
-        alpha=1.0,
-        regression=False,
-        random_state=0,
-    ):
-        self.name, self.nodes, self.activation = name, nodes, activation
-        self.gain, self.alpha, self.regression = gain, alpha, regression
-        self.random_state = random_state
+def standardised(X: np.ndarray, X_test: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A table's columns or each image, in float32."""
+    if X.ndim == 2:
+        return tuple(((part - X.mean(0)) / X.std(0)).astype(np.float32) for part in (X, X_test))
+    parts = tuple(part.reshape(len(part), -1).astype(np.float32) for part in (X, X_test))
+    for part in parts:
+        part -= part.mean(axis=1, keepdims=True)
+        part /= np.sqrt(np.vecdot(part, part) / part.shape[1])[:, None]
+    return parts
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Peer":
-        T = (
-            y[:, None].astype(np.float32)
-            if self.regression
-            else np.eye(y.max() + 1, dtype=np.float32)[y]
-        )
-        self.model_ = getattr(self, "_" + self.name.replace("-", "_"))(X, T)
-        return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        scores = self.model_.predict(X).reshape(len(X), -1)
-        return scores[:, 0] if self.regression else scores.argmax(axis=1)
+@dataclass(frozen=True)
+class Peer(Contender):
+    nodes: int
+    relu: bool = True  # or else its usual activation
+    gain: float = 1.0  # the size of a node's input
+    ridge: float = 1.0  # absolute
 
-    def score(self, X: np.ndarray, y: np.ndarray) -> float:
-        return float(np.mean(self.predict(X) == y))
+    trials: ClassVar = {"relu": (False, True), "gain": (0.5, 1, 2), "ridge": _RIDGES}
 
-    def _hpelm(self, X: np.ndarray, T: np.ndarray) -> Any:
+    @property
+    def size(self) -> str:
+        return f"K = {self.nodes}"
+
+    def prepared(self, X: np.ndarray, X_test: np.ndarray) -> tuple[np.ndarray, ...]:
+        return standardised(X, X_test)
+
+    def fit(self, X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
+        if y.dtype.kind == "f":
+            model = self.regressor(X, y[:, None].astype(np.float32), seed)
+            return lambda X: model.predict(X).ravel()
+        model = self.regressor(X, np.eye(y.max() + 1, dtype=np.float32)[y], seed)
+        return lambda X: model.predict(X).reshape(len(X), -1).argmax(axis=1)
+
+    def regressor(self, X: np.ndarray, T: np.ndarray, seed: int) -> Any:
+        raise NotImplementedError
+
+
+class Hpelm(Peer):
+    name = "hpelm"
+
+    def regressor(self, X: np.ndarray, T: np.ndarray, seed: int) -> Any:
         import hpelm
 
-        rng = np.random.default_rng(self.random_state)
-        model = hpelm.ELM(X.shape[1], T.shape[1], batch=4000, precision="single", norm=self.alpha)
-        W = rng.standard_normal((X.shape[1], self.nodes), np.float32) * (
-            self.gain / X.shape[1] ** 0.5
-        )
+        rng, width = np.random.default_rng(seed), X.shape[1]
+        model = hpelm.ELM(width, T.shape[1], batch=4000, precision="single", norm=self.ridge)
+        W = rng.standard_normal((width, self.nodes), np.float32) * (self.gain / width**0.5)
         model.add_neurons(self.nodes, "sigm", W, self.gain * rng.standard_normal(self.nodes))
-        if self.activation == "relu":  # it has none of its own
+        if self.relu:  # its table of activations has none, and is slower without
             model.nnet.func["sigm"] = lambda X, W, b: _relu(X @ W + b)
         model.train(X, T)
         return model
 
-    def _scikit_elm(self, X: np.ndarray, T: np.ndarray) -> Any:
-        import skelm
 
-        scale = np.float32(
-            self.gain * (self.nodes / X.shape[1]) ** 0.5
-        )  # its weights have variance 1 / K
-        function = _relu if self.activation == "relu" else lambda z: 1 / (1 + np.exp(z * scale + 1))
-        alpha = self.alpha / float(scale) ** 2 if self.activation == "relu" else self.alpha
-        model = skelm.ELMRegressor(
-            alpha,
+class ScikitElm(Peer):
+    name = "scikit-elm"
+
+    def regressor(self, X: np.ndarray, T: np.ndarray, seed: int) -> Any:
+        from skelm import ELMRegressor
+
+        scale = self.gain * (self.nodes / X.shape[1]) ** 0.5  # its weights have variance 1 / K
+        return ELMRegressor(
+            self.ridge / scale**2 if self.relu else self.ridge,
             batch_size=10_000,
             n_neurons=self.nodes,
-            ufunc=function,
-            random_state=self.random_state,
-        )
-        return model.fit(X, T.squeeze())
+            ufunc=_relu if self.relu else lambda z: 1 / (1 + np.exp(z * scale + 1)),
+            random_state=seed,
+        ).fit(X, T.squeeze())
 
-    def _pyrcn(self, X: np.ndarray, T: np.ndarray) -> Any:
+
+class Pyrcn(Peer):
+    name = "PyRCN"
+
+    def regressor(self, X: np.ndarray, T: np.ndarray, seed: int) -> Any:
         from pyrcn.extreme_learning_machine import ELMRegressor
 
         return ELMRegressor(
             hidden_layer_size=self.nodes,
-            input_activation=self.activation,
-            alpha=self.alpha,
+            input_activation="relu" if self.relu else "logistic",
+            alpha=self.ridge,
             input_scaling=self.gain * (3 / X.shape[1]) ** 0.5,
             bias_scaling=1.7 * self.gain,
-            random_state=self.random_state,
+            random_state=seed,
         ).fit(X, T)
 
-    def _rbf_sampler(self, X: np.ndarray, T: np.ndarray) -> Any:
-        from sklearn.kernel_approximation import RBFSampler
-        from sklearn.linear_model import Ridge
-        from sklearn.pipeline import make_pipeline
 
-        # Ridge on one-hot targets is RidgeClassifier, and serves the regression cases too.
-        sampler = RBFSampler(
-            gamma=self.gain**2 / 2 / X.shape[1],
-            n_components=self.nodes,
-            random_state=self.random_state,
-        )
-        return make_pipeline(sampler, Ridge(2 * self.alpha / self.nodes, copy_X=False)).fit(X, T)
+class RbfSampler(Peer):
+    """scikit-learn's random Fourier features, with a ridge. Its activation is the cosine."""
+
+    name = "RBFSampler"
+    trials: ClassVar = {"gain": (0.35, 0.5, 0.7, 1, 1.4, 2), "ridge": _RIDGES}
+
+    def regressor(self, X: np.ndarray, T: np.ndarray, seed: int) -> Any:
+        gamma = self.gain**2 / 2 / X.shape[1]
+        sampler = RBFSampler(gamma=gamma, n_components=self.nodes, random_state=seed)
+        return make_pipeline(sampler, Ridge(2 * self.ridge / self.nodes, copy_X=False)).fit(X, T)

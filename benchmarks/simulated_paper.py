@@ -1,11 +1,14 @@
 """MNIST's test digits as a camera would see them on paper: alone, in rows and on whole pages."""
 
 import io
+import sys
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
+import lae
 from lae.paper.made_up import centre_lines
 
 PAPERS = "plain", "ruled", "squared", "boxes", "comb", "tilted", "shadow", "desk", "chalk"
@@ -65,3 +68,18 @@ def photo(
     tones = (270 - tones if paper == "chalk" else tones) + rng.normal(0, 3, tones.shape)
     Image.fromarray(tones.clip(0, 255).astype(np.uint8)).save(file := io.BytesIO(), "JPEG")
     return Image.open(file)
+
+
+def write_photos(folder: Path, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Path:
+    """One digit each, in a subfolder for each class."""
+    for index, (image, label) in enumerate(zip(X, y, strict=True)):
+        (folder / str(label)).mkdir(parents=True, exist_ok=True)
+        paper, side = PAPERS[index % len(PAPERS)], rng.integers(80, 260)
+        picture = photo(image[None, None], paper, rng, side, rng.uniform(0.15, 1.2))
+        picture.save(folder / str(label) / f"{index}.jpg")
+    return folder
+
+
+if __name__ == "__main__":  # the manual's example, at the path that is given
+    digits = lae.load_dataset("mnist").X_test[:30].reshape(3, 10, 28, 28)
+    photo(digits, "ruled", np.random.default_rng(0), side=110, margin=0.5).save(sys.argv[1])

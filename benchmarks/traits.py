@@ -1,11 +1,13 @@
 """Tasks made from MNIST's images on which a fixed preparation, or a sample of hard rows, fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
+import lae
+from benchmarks.measuring import Row
 from lae.layers.distortion import distorted
 
 Task = tuple[np.ndarray, np.ndarray]
@@ -76,3 +78,15 @@ def few(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, each: int) -> Ta
 
 def with_wrong_labels(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.where(rng.random(len(y)) < 0.1, (y + rng.integers(1, 10, len(y))) % 10, y)
+
+
+def odd_tasks() -> Iterator[Row]:
+    """The default model's errors. Nothing is timed, so these share a process."""
+    (X, y, X_test, y_test), rng = lae.load_dataset("mnist"), np.random.default_rng(0)
+    tasks = {f"{n} examples a class": (*few(X, y, rng, n), X_test, y_test) for n in (5, 100)}
+    tasks["10% wrong labels"] = X, with_wrong_labels(y, rng), X_test, y_test
+    tasks["600 shapes"] = shapes(X, rng)
+    tasks |= {name: (*make(X, y, rng), *make(X_test, y_test, rng)) for name, make in TASKS.items()}
+    for name, (rows, labels, *test) in tasks.items():
+        model = lae.ImageClassifier(random_state=0).fit(rows, labels)
+        yield {"task": name, "error": 100 - 100 * model.score(*test)}

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,50 +12,50 @@ from sklearn.datasets import load_wine
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.fixture
-def benchmarks(monkeypatch):
-    """The package, which is not installed, and times each piece of work only once."""
+@pytest.fixture(autouse=True)
+def importable(monkeypatch):
+    """The package is not installed. Here it times each piece of work only once."""
     monkeypatch.chdir(ROOT)
     monkeypatch.syspath_prepend(ROOT)
-    import benchmarks.suites
-    import benchmarks.worker
-
-    monkeypatch.setattr(benchmarks.worker, "_timed", partial(benchmarks.worker._timed, budget=0))
-    return benchmarks
+    monkeypatch.setattr("benchmarks.measuring.REPEAT_SECONDS", 0)
 
 
-def test_measurements_become_a_table_and_a_plot(benchmarks, tmp_path):
-    job = {"data": "digits", "nodes": 200}
-    ours = benchmarks.suites.measure("fit", who="elm", **job)  # in a process of its own
-    peer = {"who": "rbf-sampler", **job, **benchmarks.worker.fit("rbf-sampler", **job)}
-    assert 0 < ours["error"] < 10 and 0 < peer["error"] < 10
-    for suite, extra in ("untuned", {}), ("race", {"size": "tiny"}):
-        rows = (json.dumps(row | extra) for row in (ours, peer))
-        (tmp_path / f"{suite}.jsonl").write_text("\n".join(rows))
+def test_measurements_become_a_table_and_a_plot(tmp_path):
+    from benchmarks import inputs, measuring, ours, peers, tasks
+
+    elm = measuring.alone(tasks.fit, ours.ImageModel("elm", 200), inputs.DIGITS)
+    peer = tasks.fit(peers.RbfSampler(200), inputs.DIGITS)
+    assert 0 < elm["error"] < 10 and 0 < peer["error"] < 10
+    slower = peer | {"who": "slower", "seconds": 9}
+    (tmp_path / "mnist.jsonl").write_text("\n".join(map(json.dumps, (elm, slower, peer))))
     command = [sys.executable, "-m", "benchmarks", "--report-only", "--output", tmp_path]
     printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    table = (tmp_path / "table.md").read_text()
-    (line,) = (line for line in table.splitlines() if "elm fit, digits, K = 200" in line)
-    ratio = peer["seconds"] / ours["seconds"]
-    assert f"{ratio:.2f}× as fast" in line and f"error {ours['error']:.2f}" in line
-    assert line.strip("| ").endswith("yes" if ratio >= 2 else "no")
-    assert table in printed and (tmp_path / "error_vs_time.png").read_bytes()[1:4] == b"PNG"
+    table = (tmp_path / "benchmarks.md").read_text()
+    (line,) = (line for line in table.splitlines() if "elm: fit" in line)
+    *_, fastest, _, _, ratio = line.strip("| ").split(" | ")
+    assert fastest == "RBFSampler"
+    assert float(ratio) == pytest.approx(peer["seconds"] / elm["seconds"], rel=0.01)
+    assert table in printed and (tmp_path / "performance.png").read_bytes()[1:4] == b"PNG"
 
 
-@pytest.mark.parametrize(("data", "most"), [("classes-500", 40), ("targets-500", 3.5)])
-def test_the_table_models_are_measured(benchmarks, data, most):
-    row = benchmarks.worker.fit("lae", data, 100, predict=True)
+@pytest.mark.parametrize(("kind", "most"), [(0, 40), (1, 3.5)])
+def test_the_table_models_are_measured(kind, most):
+    from benchmarks import inputs, ours, tasks
+
+    row = tasks.fit(ours.TableModel(100), inputs.tables(500)[kind], also_predict=True)
     assert 0 < row["error"] < most  # guessing gives 67%, and an error of 5
-    assert min(row["seconds"], row["predict_seconds"], row["predict_one_seconds"]) > 0
+    assert min(row["seconds"], row["predict_seconds"], row["one_seconds"]) > 0
 
 
-def test_streams_and_ridge_searches_are_measured(benchmarks):
-    assert benchmarks.worker.stream("elm", "digits", 100)["seconds"] > 0
-    for who in "elm", "rbf-sampler":
-        assert 0 < benchmarks.worker.choose_ridge(who, "digits", 200)["error"] < 10
+def test_a_peer_is_tuned_without_the_test_rows():
+    from benchmarks import inputs, peers, tasks
+
+    data, poor = inputs.tables(500)[0], peers.RbfSampler(100, gain=30)
+    chosen = tasks.tuned(poor, data._replace(load=lambda: (*data.load()[:2], None, None)))
+    assert tasks.fit(chosen, data)["error"] < 0.6 * tasks.fit(poor, data)["error"]
 
 
-def test_real_tables_are_ranked(benchmarks, monkeypatch):
+def test_real_tables_are_ranked(monkeypatch):
     from benchmarks import real_tables
 
     monkeypatch.setattr(real_tables, "RepeatedKFold", lambda **_: 2)

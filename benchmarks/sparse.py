@@ -1,11 +1,17 @@
-"""The lab report's auto-encoder as one would first write it. Each runs until it reaches a cost."""
+"""The lab report's auto-encoder, against PyTorch's L-BFGS: the time to reach one cost."""
 
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
+import lae
+from benchmarks import inputs
+from benchmarks.measuring import Row, alone
+from lae.study.self_taught import make_task
+
+TARGET_COST = 11.66
 HIDDEN, RHO, DECAY, BETA, MAX_ITER = 200, 0.1, 3e-3, 3.0, 600
 
 
@@ -26,40 +32,21 @@ def _split(theta, d):
     )
 
 
-def with_scipy(X: np.ndarray, target: float) -> float:
-    """float64 NumPy, with SciPy's L-BFGS-B."""
-    X, (n, d) = X.astype(np.float64), X.shape
-
-    def cost(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        W1, W2, b1, b2 = _split(theta, d)
-        H = expit(X @ W1 + b1)
-        output, mean = expit(H @ W2 + b2), H.mean(axis=0)
-        error = output - X
-        divergence = RHO * np.log(RHO / mean) + (1 - RHO) * np.log((1 - RHO) / (1 - mean))
-        value = np.vdot(error, error) / (2 * n) + DECAY / 2 * (np.sum(W1**2) + np.sum(W2**2))
-        delta2 = error * output * (1 - output)
-        delta1 = (delta2 @ W2.T + BETA * ((1 - RHO) / (1 - mean) - RHO / mean)) * H * (1 - H)
-        parts = (
-            X.T @ delta1 / n + DECAY * W1,
-            H.T @ delta2 / n + DECAY * W2,
-            delta1.mean(0),
-            delta2.mean(0),
-        )
-        return value + BETA * divergence.sum(), np.concatenate([part.ravel() for part in parts])
-
-    def stop(intermediate_result) -> None:
-        if intermediate_result.fun <= target:
-            raise StopIteration
-
-    return minimize(
-        cost, _start(d), jac=True, method="L-BFGS-B", callback=stop, options={"maxiter": MAX_ITER}
-    ).fun
+def _unlabelled() -> np.ndarray:
+    return make_task(*inputs.MNIST.load()[:2], in_file_order=True).unlabelled.reshape(-1, 784)
 
 
-def with_torch(X: np.ndarray, target: float) -> float:
+def with_lae() -> Row:
+    seconds, rows, costs = lae.SparseAutoencoder(random_state=0).fit(X := _unlabelled()).history_.T
+    first = np.flatnonzero((rows == len(X)) & (costs <= TARGET_COST))[0]
+    return {"who": "SparseAutoencoder", "seconds": seconds[first], "cost": costs[first]}
+
+
+def with_torch() -> Row:
     """float32 PyTorch, with its L-BFGS and a strong Wolfe line search."""
     import torch
 
+    X, started = _unlabelled(), time.perf_counter()
     images, (n, d) = torch.tensor(X, dtype=torch.float32), X.shape
     theta = torch.tensor(_start(d), dtype=torch.float32, requires_grad=True)
     optimiser = torch.optim.LBFGS([theta], max_iter=MAX_ITER, line_search_fn="strong_wolfe")
@@ -76,11 +63,15 @@ def with_torch(X: np.ndarray, target: float) -> float:
             value + DECAY / 2 * (W1.square().sum() + W2.square().sum()) + BETA * divergence.sum()
         )
         costs.append(value.item())
-        if costs[-1] <= target:
+        if costs[-1] <= TARGET_COST:
             raise StopIteration
         value.backward()
         return value
 
     with suppress(StopIteration):
         optimiser.step(cost)
-    return min(costs)
+    return {"who": "PyTorch", "seconds": time.perf_counter() - started, "cost": min(costs)}
+
+
+def sparse() -> Iterator[Row]:
+    return map(alone, (with_lae, with_torch))
