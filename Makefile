@@ -2,9 +2,10 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+ADD := $(BIN)/pip install --quiet --constraint requirements.lock --editable
 INSTALLED := .venv/installed
 
-.PHONY: all quick test lint published sensitivity tune publish benchmark
+.PHONY: all quick test test-slow lint docs published sensitivity tune publish benchmark
 
 all: $(INSTALLED)
 	$(SNAKEMAKE)
@@ -13,7 +14,15 @@ quick: $(INSTALLED)
 	$(SNAKEMAKE) --configfile workflow/quick.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -m slow
+
+docs: $(INSTALLED)
+	$(ADD) '.[docs]'
+	rm -rf build/docs docs/api
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -32,10 +41,10 @@ publish: $(INSTALLED)
 	$(SNAKEMAKE) publish
 
 benchmark: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[benchmarks]'
+	$(ADD) '.[benchmarks]'
 	$(BIN)/python -m benchmarks
 
 $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[workflow,dev]'
+	$(ADD) '.[workflow,dev]'
 	touch $@

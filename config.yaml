@@ -40,7 +40,7 @@ precision: int8
 # cpu, cuda or cuda:N. A GPU needs the extra lae[gpu] (docs/gpu.md). `tune` stays on the CPU.
 device: cpu
 # Arguments of lae.make_model for tuned models, such as {rf-c2elm: {gain: 2, ridge: 1e-3}}.
-# A list sweeps: {rf-c2elm: {gain: [1, 2, 4]}}. See docs/workflow.md.
+# A list sweeps: {rf-c2elm: {gain: [1, 2, 4]}}. See docs/extend.md.
 settings: {}
 # The same for the preset paper, such as {c2elm: {R1: [1e4, 1e5]}}.
 paper_settings: {}

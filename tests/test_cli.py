@@ -78,9 +78,9 @@ def test_a_mistake_gets_one_line(run, tmp_path, monkeypatch, arguments, message)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.fixture
-def glyphs(rng):
-    y = np.arange(300) % 10
+@pytest.fixture(scope="module")
+def glyphs():
+    y, rng = np.arange(300) % 10, np.random.default_rng(0)
     X = [like_mnist(glyph(d, rng.uniform(-12, 12), int(rng.integers(4)))) for d in y]
     return np.array(X), y
 

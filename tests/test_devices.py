@@ -25,6 +25,7 @@ from lae.support.keys import row_keys
 torch = pytest.importorskip("torch")
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 SMALL_CONV = {"n_filters": (6, 12), "canvas": (12, 12), "grid": (6, 3)}
+SMALL_AXES = {"conv-kelm": {"n_axes": 40}}
 
 
 @pytest.fixture(scope="module", params=["torch:cpu", pytest.param("cuda", marks=NO_GPU)])
@@ -44,7 +45,7 @@ def device(request):
 
 def small(name, **params):
     settings = {"n_hidden": 133, "random_state": 0} | (SMALL_CONV if "conv" in name else {})
-    return lae.make_model(name, **settings | params)
+    return lae.make_model(name, **settings | SMALL_AXES.get(name, {}) | params)
 
 
 MODELS = {name: small(name) for name in lae.MODELS} | {
@@ -62,7 +63,8 @@ MODELS = {name: small(name) for name in lae.MODELS} | {
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_learns_as_on_the_cpu_and_answers_alike_there(digits, device, name):
-    X, y, X_test, y_test = (part.reshape(len(part), -1).squeeze()[:600] for part in digits)
+    n_rows = 200 if "conv" in getattr(MODELS[name], "model", "") else 600  # for the time's sake
+    X, y, X_test, y_test = (part.reshape(len(part), -1).squeeze()[:n_rows] for part in digits)
     model, on_cpu = (clone(MODELS[name]).set_params(device=each) for each in (device, "cpu"))
     assert model.fit(X, y).score(X_test, y_test) > on_cpu.fit(X, y).score(X_test, y_test) - 0.05
     scores, one = model._scores(X_test), model._scores(X_test[:1])

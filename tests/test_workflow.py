@@ -6,6 +6,7 @@ import fcntl
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -163,6 +164,7 @@ def test_a_list_in_the_settings_sweeps_with_files_of_its_own(checkout, digits):
 
 
 @pytest.mark.parametrize("few", [("models=[conv-lae]",), ("models=[rf-c2elm]", "presets=[paper]")])
+@pytest.mark.slow
 def test_a_few_models_on_a_few_rows_make_a_report_of_what_they_can(checkout, few):
     checkout.run("--config", *few, "train_rows=300", "self_taught=null")
     assert len(np.load(checkout.path / OUT / "data/train.npz")["y"]) == 300
@@ -173,8 +175,9 @@ def test_a_few_models_on_a_few_rows_make_a_report_of_what_they_can(checkout, few
     assert set(pd.read_csv(checkout.path / OUT / "claims.csv")["verdict"]) == {UNTESTED}
 
 
+@pytest.mark.slow
 def test_the_manuals_new_model_joins_the_figures_and_retrains_no_other(checkout):
-    section = (ROOT / "docs/workflow.md").read_text().split("### A new model")[1]
+    section = (ROOT / "docs/extend.md").read_text().split("## A new model")[1]
     layer, row = re.findall(r"```python\n(.*?)```", section, re.DOTALL)[:2]
     (checkout.path / (file := re.search(r"`(src/lae/layers/\w+\.py)`", section)[1])).write_text(
         layer
@@ -205,6 +208,13 @@ raise SystemExit
     checkout.run(after=used)
 
 
+def test_the_manuals_sweeps_can_be_planned(checkout):
+    page = (ROOT / "docs/extend.md").read_text().replace("\\\n", "")
+    commands = [shlex.split(line) for line in re.findall(r"^snakemake (.*)", page, re.MULTILINE)]
+    fits = [checkout.planned(*arguments).get("fit_model", 0) for arguments in commands]
+    assert fits[0] > 100 and fits[1:] == [1 + 3, 0]  # the last set is the one that was built
+
+
 def test_a_figure_runs_only_what_it_needs(checkout):
     shutil.rmtree(checkout.path / "results")
     assert checkout.planned(f"{OUT}/fig4.png") == {
@@ -228,6 +238,7 @@ def test_changes_rerun_what_depends_on_them(checkout, keep_metadata):
     assert plan["fit_model"] == 19 and set(plan) >= TRAINING | {"write_report"}
 
 
+@pytest.mark.slow
 def test_another_sweep_never_passes_for_this_one(checkout):
     assert (
         sweep.results_folder(TINY | yaml.safe_load((ROOT / "workflow/quick.yaml").read_text()))
@@ -238,6 +249,7 @@ def test_another_sweep_never_passes_for_this_one(checkout):
     assert checkout.planned(f"{OUT}/fig4.png") == {"plot_fig4": 1}
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_one_core_gives_the_same_errors(checkout):
     target, columns = f"{OUT}/metrics.csv", ["model", "train_error", "test_error", "readout_ridge"]
     expected = pd.read_csv(checkout.path / target)[columns]
@@ -270,9 +282,11 @@ def test_publish_copies_the_results(checkout):
     checkout.run("publish")
     (page,) = (checkout.path / "docs/results").iterdir()
     assert page.name == "digits.md"
-    assert page.read_bytes() == (checkout.path / OUT / "errors.md").read_bytes()
+    table = (checkout.path / OUT / "errors.md").read_text()
+    assert page.read_text() == f"# Test error in % on `digits`\n\n{table}"
 
 
+@pytest.mark.slow
 def test_publish_gives_mnist_a_page_with_all_its_figures(checkout):
     shutil.copytree(checkout.path / OUT, checkout.path / "results", dirs_exist_ok=True)
     # The digits' results stand in for MNIST's, which cannot be fetched.
@@ -300,6 +314,7 @@ def test_publish_gives_mnist_a_page_with_all_its_figures(checkout):
     assert shown and shown == {file.name for file in published.glob("*.png")}
 
 
+@pytest.mark.slow
 def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
     checkout.run("tune", "--config", "tuning={trials: 2, nodes: 100, rows: 300, held_out: 200}")
     chosen = json.loads((checkout.path / OUT / "tuning/tuned.json").read_text())
@@ -315,6 +330,7 @@ def test_tune_writes_defaults_that_the_models_accept(checkout, digits):
         assert model.fit(*digits[:2]).score(*digits[2:]) > 0.85
 
 
+@pytest.mark.slow
 def test_tune_paper_writes_defaults_for_the_preset(checkout):
     budget = "paper_tuning={trials: 2, nodes: [50, 100], held_out: 200}"
     checkout.run("tune_paper", "--config", budget)
@@ -375,6 +391,7 @@ def test_jobs_on_a_gpu_ask_for_one(checkout):
     assert asking("device=CUDA") == TRAINING and not asking()
 
 
+@pytest.mark.slow
 def test_a_timing_records_its_device(checkout):
     pytest.importorskip("torch")
     timing = "torch/digits/timings/fit/elm/nodes60.npz"
@@ -382,6 +399,7 @@ def test_a_timing_records_its_device(checkout):
     assert read_record(checkout.path / timing)["device"] == "torch:cpu"
 
 
+@pytest.mark.slow
 def test_images_added_behind_a_link_rerun_the_workflow(checkout, digits, tmp_path):
     X, y, *_ = digits
     write_image_folder(tmp_path / "pool", X[:100], y[:100])

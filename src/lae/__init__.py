@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from lae.storage.files import load as load
     from lae.storage.files import save as save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use: scikit-learn takes over a second, and `lae --help` must not wait for it.
 _HOMES = {

@@ -55,5 +55,6 @@ rule publish:
         "../envs/lae.yaml"
     params:
         names={"report.md": "README.md", "errors.md": f"{Path(RESULTS).name}.md"},
+        headings={"errors.md": f"# Test error in % on `{Path(RESULTS).name}`\n\n"},
     script:
         "../scripts/publish.py"

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 from lae.study.logs import log_to
@@ -9,4 +8,5 @@ folder = Path("docs/results")
 folder.mkdir(parents=True, exist_ok=True)
 for source in map(Path, snakemake.input):
     with atomic_path(folder / snakemake.params.names.get(source.name, source.name)) as scratch:
-        shutil.copyfile(source, scratch)
+        heading = snakemake.params.headings.get(source.name, "")
+        scratch.write_bytes(heading.encode() + source.read_bytes())

@@ -14,6 +14,7 @@ from lae.support.startup import collect_garbage_rarely
 
 _DATA = f"{', '.join(DATASETS)}; or an IDX folder, .npz, .csv, or folder of class subfolders"
 _LABEL = "the name or number of a CSV's column of labels"
+_MODEL, _OUTPUT = "a file from `lae train` or lae.save", "the file to write"
 TABLE_MODEL = "table"
 
 
@@ -35,13 +36,16 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="lae", description="Train classifiers of images or tables, in seconds.")
+    parser = _Parser(
+        prog="lae",
+        description="Train classifiers of images or tables, and read handwritten numbers.",
+    )
     parser.add_argument("--version", action="version", version=f"lae {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     train = commands.add_parser("train", help="train a model and save it")
     train.add_argument("data", metavar="DATA", help=_DATA)
-    train.add_argument("-o", "--output", required=True, metavar="MODEL.npz")
+    train.add_argument("-o", "--output", required=True, metavar="MODEL.npz", help=_OUTPUT)
     train.add_argument(
         "--model",
         type=str.lower,
@@ -59,7 +63,11 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--copies", type=int, default=0, help="distorted copies of each image to add"
     )
-    train.add_argument("--precision", choices=("int8", "float32", "float64"))
+    train.add_argument(
+        "--precision",
+        choices=("int8", "float32", "float64"),
+        help="default: int8 for images, and float32 for a table",
+    )
     train.add_argument(
         "--class-weight",
         type=str.lower,
@@ -77,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--seed", type=int, default=0, help="of the model (default: %(default)s)")
 
     update = commands.add_parser("update", help="add examples or classes to a trained model")
-    update.add_argument("model", metavar="MODEL.npz")
+    update.add_argument("model", metavar="MODEL.npz", help=_MODEL)
     update.add_argument("data", metavar="DATA", help=_DATA)
     update.add_argument("-o", "--output", required=True, metavar="NEW.npz", help="may be MODEL.npz")
     update.add_argument("--label", metavar="COLUMN", help=_LABEL)
@@ -89,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     evaluate = commands.add_parser("evaluate", help="print the error, and a table by class")
-    evaluate.add_argument("model", metavar="MODEL.npz")
+    evaluate.add_argument("model", metavar="MODEL.npz", help=_MODEL)
     evaluate.add_argument("data", metavar="DATA", help=_DATA)
     evaluate.add_argument("--confusion", metavar="FILE.png", help="also draw the confusion matrix")
     evaluate.add_argument(
@@ -98,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--label", metavar="COLUMN", help=_LABEL)
 
     predict = commands.add_parser("predict", help="print each image's or row's label, as CSV")
-    predict.add_argument("model", metavar="MODEL.npz")
+    predict.add_argument("model", metavar="MODEL.npz", help=_MODEL)
     predict.add_argument(
         "files", metavar="FILE", nargs="+", help="images, folders of them, or DATA"
     )
@@ -124,8 +132,8 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     export = commands.add_parser("export", help="write a model as ONNX, which runs without lae")
-    export.add_argument("model", metavar="MODEL.npz")
-    export.add_argument("-o", "--output", required=True, metavar="MODEL.onnx")
+    export.add_argument("model", metavar="MODEL.npz", help=_MODEL)
+    export.add_argument("-o", "--output", required=True, metavar="MODEL.onnx", help=_OUTPUT)
     return parser
 
 

@@ -1,4 +1,4 @@
-"""Every fit's answer for every test image, in one small file. See docs/workflow.md."""
+"""Every fit's answer for every test image, in one small file. See docs/reproduce.md."""
 
 from pathlib import Path
 
