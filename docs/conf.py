@@ -13,11 +13,11 @@ extensions = [
 templates_path, html_static_path, html_css_files = ["_templates"], ["_static"], ["manual.css"]
 html_theme, html_title, html_copy_source = "furo", f"lae {release}", False
 myst_enable_extensions, myst_heading_anchors = ["html_image"], 3
-smartquotes = False  # which would turn --frozen into a dash
+smartquotes_action = "D"  # quotation marks in docstrings are Python's
 default_role = "py:obj"
 autodoc_typehints, napoleon_use_ivar, napoleon_use_rtype = "none", True, False
 autodoc_default_options = {"members": True, "inherited-members": True}
-maximum_signature_line_length = 100
+strip_signature_backslash = True  # or else attributes lose their last underscore
 
 # The estimators' other methods are scikit-learn's plumbing, or serve the package itself.
 METHODS = {

@@ -50,7 +50,9 @@ def _parser() -> argparse.ArgumentParser:
         "--model",
         type=str.lower,
         choices=[*MODELS, TABLE_MODEL],
-        help=f"default: {DEFAULT_MODEL} for images, and {TABLE_MODEL} for a table",
+        metavar="NAME",
+        help=f"default: {DEFAULT_MODEL} for images, and {TABLE_MODEL} for a table. "
+        f"The others are {', '.join(name for name in MODELS if name != DEFAULT_MODEL)}",
     )
     train.add_argument(
         "--nodes",
