@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lae.study.plots.style import MODEL_STYLES, plain_log_ticks, styled
+from lae.study.plots.style import MODEL_STYLES, log_errors, plain_log_ticks, styled
 
 _TIMES = {"seconds": "fit", "predict_seconds": "predict", "one_seconds": "predict one"}
 
@@ -18,7 +18,7 @@ def as_measured(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 def _means(rows: pd.DataFrame) -> pd.DataFrame:
     """Over the seeds."""
     columns = {
-        name: (name, "mean") for name in [*_TIMES, "peak_memory_mb", "error"] if name in rows
+        name: (name, "mean") for name in [*_TIMES, "added_memory_mb", "error"] if name in rows
     }
     by_size = rows.groupby(["data", "who", "size", "ours"], sort=False)
     return by_size.agg(**columns, lowest=("error", "min"), highest=("error", "max")).reset_index()
@@ -63,10 +63,9 @@ def _curves(axes: Axes, rows: pd.DataFrame) -> None:
         for _, point in curve[curve["size"] == "default"].iterrows():
             place, offset = point[["seconds", "error"]], {"textcoords": "offset points"}
             axes.annotate("default", place, (5, 5), color=style["color"], **offset)
-    axes.set(xscale="log", yscale="log", xlabel=f"Training time (s, {rows['threads'].max()} cores)")
+    axes.set(xscale="log", xlabel=f"Training time (s, {rows['threads'].max()} cores)")
     plain_log_ticks(axes.xaxis)
-    is_narrow = means["error"].max() < 4 * means["error"].min()
-    plain_log_ticks(axes.yaxis, steps=tuple(range(1, 10)) if is_narrow else (1, 1.5, 2, 3, 4, 6, 8))
+    log_errors(axes, means["error"])
     axes.grid()
     axes.legend(fontsize=9)
 

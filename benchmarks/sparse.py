@@ -46,6 +46,7 @@ def with_torch() -> Row:
     """float32 PyTorch, with its L-BFGS and a strong Wolfe line search."""
     import torch
 
+    torch.optim.LBFGS([torch.zeros(1)])  # the first optimiser imports much
     X, started = _unlabelled(), time.perf_counter()
     images, (n, d) = torch.tensor(X, dtype=torch.float32), X.shape
     theta = torch.tensor(_start(d), dtype=torch.float32, requires_grad=True)

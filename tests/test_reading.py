@@ -51,6 +51,13 @@ def test_lines_are_read_with_each_characters_box(reader):
         assert [line.text for line in reader.read(pixels)] == ["0123", "4567", "8 9"]
 
 
+def test_a_dash_close_to_a_digit_is_noted(reader):
+    picture = page("35")
+    edge = 20 + glyph(3, 0, 1).getbbox()[0]
+    ImageDraw.Draw(picture).line((edge - 28, 104, edge - 5, 104), 40, 8)
+    assert reader.read(picture)[0].with_marks == "·35"
+
+
 def test_touching_ruled_boxed_and_tilted_rows_are_read(reader):
     ruled, boxed = page("3086"), page("3186", step=110)
     for y in 55, 115, 175:
@@ -85,6 +92,22 @@ def test_the_command_keeps_zeros_and_goes_on_after_bad_pictures(run, reader, tmp
     for target in "in/a.png", "in/b.png":
         assert "left alone" in run("read", "in/a.png", "--model", "r.npz", "--annotate", target)[2]
     assert "use `lae read" in run("predict", "r.npz", "in/a.png")[2]
+
+
+def test_a_copy_that_fails_loses_no_reading(run, reader, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lae.save(reader, "r.npz")
+    for name in "12", "34":
+        page(name).save(f"{name}.png")
+    monkeypatch.setattr("lae.cli.annotation.atomic_path", lambda _: open("no/folder"))  # noqa: SIM115
+    status, out, err = run("read", "12.png", "34.png", "--model", "r.npz", "--annotate")
+    assert status == 1 and table(out)["text"].tolist() == ["12", "34"] and "could not write" in err
+
+
+def test_no_reader_is_built_without_a_picture(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("lae.cli.read.digit_reader", pytest.fail)
+    (file := tmp_path / "a.jpg").write_text("no picture")
+    assert run("read", file)[0] == 1 and "nor any of the 1 before" in run("read", file, file)[2]
 
 
 def test_the_default_reader_is_built_once_and_again_if_damaged(glyphs, tmp_path, monkeypatch):

@@ -210,9 +210,10 @@ raise SystemExit
 
 def test_the_manuals_sweeps_can_be_planned(checkout):
     page = (ROOT / "docs/extend.md").read_text().replace("\\\n", "")
+    page = page.replace("/fig2.png", "/digits/fig2.png")  # as the set here is not MNIST
     commands = [shlex.split(line) for line in re.findall(r"^snakemake (.*)", page, re.MULTILINE)]
     fits = [checkout.planned(*arguments).get("fit_model", 0) for arguments in commands]
-    assert fits[0] > 100 and fits[1:] == [1 + 3, 0]  # the last set is the one that was built
+    assert fits == [8 * 2 * 5, 1 + 3, 0]
 
 
 def test_a_figure_runs_only_what_it_needs(checkout):

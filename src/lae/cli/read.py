@@ -30,16 +30,17 @@ def run(arguments: Namespace) -> int:
     if arguments.model and not isinstance(reader, Reader):
         raise ValueError(f"{arguments.model} is not a reader: make one with `lae train --reader`")
     check_present(arguments.device)
-    if len(files) == 1 and not pictures.is_picture(files[0]):  # before a minute's building
-        raise ValueError(f"could not read {files[0]}: it is not an image. Save it as PNG or JPEG")
+    if not reader:
+        _check_one_opens(files)
     reader = (reader or snapshot(digit_reader())).set_params(device=arguments.device)
     status = 0
     sys.stdout.write(as_csv(pd.DataFrame(columns=_COLUMNS)))
     results = streamed(partial(_read, reader), list(zip(files, copies, strict=True)))
-    for file, (lines, reason) in zip(files, results, strict=True):
-        if lines is None:
-            outputs.tell(f"could not read {file}: {reason}")
+    for file, (lines, faults) in zip(files, results, strict=True):
+        for fault in faults:
+            outputs.tell(fault)
             status = 1
+        if lines is None:
             continue
         rows: list[tuple[object, ...]] = [
             (str(file), number, line.text, round(line.probability, 4))
@@ -50,27 +51,38 @@ def run(arguments: Namespace) -> int:
                 outputs.tell(
                     f"{file}, line {number}: left out a point or dash, at {line.with_marks}"
                 )
-        if not rows:
-            outputs.tell(f"{file}: {reason}")
-            rows, status = [(str(file), None, "", None)], 1
+        rows = rows or [(str(file), None, "", None)]
         print(as_csv(pd.DataFrame(rows, columns=_COLUMNS)).partition("\n")[2], end="", flush=True)
     return status
 
 
-def _read(reader: Reader, job: tuple[Path, Path | None]) -> tuple[list[Line] | None, str]:
-    """The lines, or None if the file is no picture, and the reason why there may be none."""
+def _check_one_opens(files: list[Path]) -> None:
+    """Before a minute is spent on building the reader."""
+    for file, result in zip(files, pictures.each_picture(bool, files), strict=True):
+        if not isinstance(result, ValueError):
+            return
+        fault = f"could not read {file}: {result}"
+    raise ValueError(fault + f", nor any of the {len(files) - 1} before it" * (len(files) > 1))
+
+
+def _read(reader: Reader, job: tuple[Path, Path | None]) -> tuple[list[Line] | None, list[str]]:
+    """The lines, or None if the file is no picture, and whatever went wrong."""
     file, copy = job
     try:
         picture = pictures.open_picture(file, in_full=True)
     except ValueError as error:
-        return None, str(error)
+        return None, [f"could not read {file}: {error}"]
     try:
         lines, reason = reader.read(picture), "it holds no line of characters"
     except ValueError as error:
         lines, reason = [], str(error)
-    if copy:
-        annotation.write(picture, lines, copy)
-    return lines, reason
+    faults = [] if lines else [f"{file}: {reason}"]
+    try:
+        if copy:
+            annotation.write(picture, lines, copy)
+    except OSError as error:
+        faults.append(f"could not write {copy}: {error}")
+    return lines, faults
 
 
 def _files(source: Path) -> list[Path]:

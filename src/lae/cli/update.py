@@ -38,6 +38,8 @@ def run(arguments: Namespace) -> int:
             lines.append(f"left out {counted(count, noun)} that {what}")
             wanted &= ~(rows & is_known)
     X, names = part.X[wanted], names[wanted]
+    if (held & ~wanted).any():
+        lines.append("to learn the held-out ones too, train again with --all-rows")
     if len(new):
         sizes = (f"{name} ({np.sum(names == name):,})" for name in new)
         lines.append(f"{counted(len(new), 'new class')}: {some(sizes, 30)}")

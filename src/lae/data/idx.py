@@ -31,7 +31,7 @@ def content(path: Path) -> bytes:
             dtype, shape = _header(header, path)
             check_memory(2 * (promised := prod(shape) * dtype.itemsize), f"{path}, by its header,")
             data = file.read(promised + 1)
-        except (OSError, EOFError, zlib.error) as error:
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ValueError(f"{path} is a truncated or damaged gzip file") from error
     if len(data) != promised:
         raise ValueError(
@@ -64,18 +64,14 @@ def find(folder: Path) -> dict[str, dict[tuple[str, str], Path]]:
     """The IDX files in a folder, by their set's prefix and then by (part, kind)."""
     sets: dict[str, dict[tuple[str, str], Path]] = {}
     for path in sorted(folder.iterdir()):
-        if (
-            path.is_file()
-            and not path.name.startswith(".")
-            and (match := _NAME.fullmatch(path.name))
-        ):
+        if path.is_file() and is_idx(path) and (match := _NAME.fullmatch(path.name)):
             prefix, part, kind = (group.lower() for group in match.groups()[:3])
             sets.setdefault(prefix, {})[part.replace("t10k", "test"), kind] = path
     return sets
 
 
 def is_idx(path: Path) -> bool:
-    return bool(_NAME.fullmatch(path.name))
+    return bool(_NAME.fullmatch(path.name)) and not path.name.startswith(".")
 
 
 def read(path: Path, alone: bool = False) -> Contents:

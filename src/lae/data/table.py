@@ -52,7 +52,8 @@ class _Sheet:
         if layout.skipped:
             self.notes.append(f"passed over the lines {some(layout.skipped)}, above the data")
         if unnamed := sorted(set(range(layout.width)) - set(self.columns)):
-            self.notes.append(f"passed over the columns {some(i + 1 for i in unnamed)}: no name")
+            places = some(f"column {i + 1}" for i in unnamed)
+            self.notes.append(f"passed over {places}: with no name, it is taken for an index")
         # A header of numbers says no more than none at all.
         words = sum(not csv_layout.is_number(name) for name in self.names)
         self.has_names = layout.header is not None and words > len(self.names) / 2
@@ -137,9 +138,10 @@ class _Sheet:
             return None
         if self.width or (could_be_pixels and flat.square_image(len(columns) - 1)):
             return columns[0]
+        hint = "For images that are not square, give their shape"
         raise ValueError(
             "none of its columns is called `label`: say which holds the labels with --label, by "
-            "its name or number. For images that are not square, give their shape"
+            f"its name or number. {hint if could_be_pixels else f'It has {some(self.titles, 20)}'}"
         )
 
     def _pixels(self, frame: pd.DataFrame, others: list[int]) -> np.ndarray | None:

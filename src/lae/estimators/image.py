@@ -43,7 +43,8 @@ class ImageClassifier(NetworkClassifier):
         "conv-kelm" it is the number of rows to keep, at least one a class, and None follows how
         many are hard.
     activation : {"sigmoid", "tanh", "relu", "relu6", "sine"} or None, default=None
-        Of every dense layer, in place of the model's own.
+        Of every dense layer, in place of the model's own. "conv-kelm" has none, and refuses this
+        and the next two.
     gain : float or None, default=None
         The standard deviation of a node's input in every dense layer, in place of the tuned one.
     ae_ridge : float or None, default=None
@@ -111,7 +112,7 @@ class ImageClassifier(NetworkClassifier):
     W_ : ndarray of shape (features, nodes)
         The last layer's input weights. "conv-kelm" has none.
     b_ : ndarray of shape (nodes,)
-        Its biases.
+        Its biases, likewise.
     centres_ : ndarray of shape (kept rows, features)
         For "conv-kelm": the features of the kept rows.
     gamma_ : float

@@ -11,7 +11,7 @@ from lae.data.named import cache_folder
 from lae.paper.reader import Line, Reader
 from lae.storage.files import load, save
 
-_FILE = "digit-reader-1.npz"  # raise the number when a new reader would differ from a cached one
+_FILE = "digit-reader-2.npz"  # raise the number when a new reader would differ from a cached one
 
 
 def read(picture: Any, reader: Reader | None = None) -> list[Line]:

@@ -23,6 +23,18 @@ def lines_of(marks: Marks) -> list[np.ndarray]:
     return sorted(lines, key=lambda line: np.median((y - slope * x)[line]))
 
 
+def dashes_in(marks: Marks, line: np.ndarray) -> np.ndarray:
+    """The x of each flat mark that stands on its own, about halfway up the nearest character."""
+    height, x, y = marks.character_height(line), marks.left + marks.right, marks.top + marks.bottom
+    tall, low = line[marks.height[line] >= _TALL * height], line[marks.height[line] < height / 4]
+    flat = low[marks.width[low] > np.maximum(1.5 * marks.height[low], height / 5)]
+    # Twice the distance from each one's middle to each character's box.
+    gaps = np.abs(x[flat, None] - x[tall]) - marks.width[tall]
+    nearest = tall[gaps.argmin(axis=1)]
+    is_halfway = np.abs(y[flat] - y[nearest]) < 0.5 * marks.height[nearest]
+    return x[flat[is_halfway & (gaps.min(axis=1) > marks.width[flat] / 2)]] / 2
+
+
 def _tallest_lines(marks: Marks, is_left: np.ndarray, shortest: float) -> list[np.ndarray]:
     is_tall = marks.height >= max(_TALL * marks.character_height(is_left), shortest)
     if not len(tall := np.flatnonzero(is_left & is_tall)):

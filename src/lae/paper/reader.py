@@ -1,6 +1,7 @@
 """Read the lines of characters in a picture."""
 
 import re
+from itertools import repeat
 from math import exp
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +17,7 @@ from lae.paper.canvas import BOX, SHAPE
 from lae.paper.character import find_character
 from lae.paper.decoding import best_path
 from lae.paper.ink import find_ink
-from lae.paper.lines import MOST_MARKS, lines_of
+from lae.paper.lines import MOST_MARKS, dashes_in, lines_of
 from lae.paper.made_up import MARK, Writer
 from lae.paper.marks import EDGE, Marks
 from lae.paper.pieces import Pieces
@@ -169,6 +170,7 @@ class Reader(Stored):
         check_is_fitted(self)
         picture = pictures.as_picture(picture)
         ink = find_ink(picture, _PIXELS)
+        zoom = picture.width / ink.shape[1]
         marks, lines, explained = Marks.of(ink > EDGE), [], 0.0
         if np.count_nonzero(marks.height > 4) > MOST_MARKS:
             raise ValueError(f"it holds over {MOST_MARKS:,} marks: crop it to the writing")
@@ -177,17 +179,16 @@ class Reader(Stored):
             pieces = Pieces(cut_out, marks.character_height(chosen))
             if len(pieces.starts):
                 boxes = pieces.boxes * np.tile(np.divide(cut_out.shape, pieces.ink.shape)[::-1], 2)
-                boxes = (boxes + np.tile([left, top], 2)) * (picture.width / ink.shape[1])
-                line, share = self._line(
-                    pieces, np.rint(boxes).clip(0, picture.size * 2).astype(int)
-                )
+                boxes = (boxes + np.tile([left, top], 2)) * zoom
+                boxes = np.rint(boxes).clip(0, picture.size * 2).astype(int)
+                line, share = self._line(pieces, boxes, zoom * dashes_in(marks, chosen))
                 lines += [line] * bool(line.characters)
                 explained += share * marks.area[chosen].sum() / marks.area.sum()
         # Among much that is no writing, something always looks like a character.
         trust = min(1.0, float(explained) / _EXPLAINED)
         return [line._replace(probability=trust * line.probability) for line in lines]
 
-    def _line(self, pieces: Pieces, boxes: np.ndarray) -> tuple[Line, float]:
+    def _line(self, pieces: Pieces, boxes: np.ndarray, dashes: np.ndarray) -> tuple[Line, float]:
         """With the share of its ink that the reading explains."""
         network, n_characters = snapshot(self.network_), len(self.characters_)
         network.device = self.device
@@ -210,8 +211,16 @@ class Reader(Stored):
             next(texts) if read else "·" * bool(shares[k] > _SPECK)
             for k, read in zip(path, is_read, strict=True)
         ]
-        text, with_marks = "".join(np.compress(is_read, parts)), re.sub("·+", "·", "".join(parts))
+        marked = "".join(map(_with_dashes, parts, boxes[path], repeat(dashes)))
+        text, with_marks = "".join(np.compress(is_read, parts)), re.sub("·+", "·", marked)
         return Line(text, probability, (*characters,), with_marks), explained
+
+
+def _with_dashes(text: str, box: np.ndarray, dashes: np.ndarray) -> str:
+    """A dash that all but touches a character is read as a part of it."""
+    places = (dashes - box[0]) / max(box[2] - box[0], 1)
+    before, after = ("·" * bool((np.abs(places - end) < 0.2).any()) for end in (0.2, 0.8))
+    return f"{' ' * text.startswith(' ')}{before}{text.lstrip()}{after}"
 
 
 def _spaced(characters: list[Character]) -> list[str]:

@@ -23,6 +23,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 TILE_ROWS = 256  # enough to amortise packing W, few enough to stay in cache
+_STREAMED_TASKS = 16  # at once, since each may hold a whole photo
 
 _pools_borrowed = threading.Lock()
 
@@ -90,7 +91,7 @@ def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> l
 
 def streamed(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """`parallel_map` for a long job, whose results come in order as it goes."""
-    for batch in slices(len(tasks), 16 * thread_count()):
+    for batch in slices(len(tasks), _STREAMED_TASKS):
         yield from parallel_map(function, tasks[batch])
 
 

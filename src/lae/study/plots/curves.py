@@ -13,7 +13,7 @@ from lae.study.claims import CROSSOVER_NODES
 from lae.study.intervals import reduction
 from lae.study.names import title
 from lae.study.plots.lines import GREY, by_preset, curve, each_variant, seeds_note, threads_note
-from lae.study.plots.style import new_axes, plain_log_ticks, styled
+from lae.study.plots.style import log_errors, new_axes, plain_log_ticks, styled
 from lae.study.results import wrong_by_size
 
 
@@ -37,9 +37,7 @@ def _errors(fits: pd.DataFrame, column: str, x_label: str, reference: str | None
     top, *lower = columns[0][1]
     top.set_ylabel({"test_error": "Test error (%)", "train_error": "Training error (%)"}[column])
     if fits[column].min() > 0:
-        top.set_yscale("log")
-        narrow = fits[column].max() < 15 * fits[column].min()
-        plain_log_ticks(top.yaxis, steps=(1, 1.5, 2, 3, 4, 6, 8) if narrow else (1, 2, 5))
+        log_errors(top, fits[column])
     for axes in lower:
         axes.set_ylabel(f"Error relative to\n{title(str(reference))}'s (%)")
     return figure

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lae.study.plots.lines import by_preset, curve, each_variant
-from lae.study.plots.style import plain_log_ticks, styled
+from lae.study.plots.style import log_errors, plain_log_ticks, styled
 
 _SETTINGS = {
     "ae_ridge": "The auto-encoder's ridge",
@@ -42,9 +42,7 @@ def sensitivity(runs: pd.DataFrame) -> Figure:
         axes.set_ylabel("Held-out error (%)")
         errors = trials.loc[trials["setting"] == setting, "error"]
         if 0 < 2 * errors.min() < errors.max():
-            axes.set_yscale("log")
-            narrow = errors.max() < 6 * errors.min()
-            plain_log_ticks(axes.yaxis, steps=(1, 1.5, 2, 3, 4, 6, 8) if narrow else (1, 2, 5))
+            log_errors(axes, errors)
     lines, labels = columns[-1][1][-1].get_legend_handles_labels()
     nodes = f"K = {runs['n_hidden'].iloc[0]}. A ring marks the model's own setting."
     figure.legend(lines, labels, loc="outside upper center", ncols=5, title=nodes)

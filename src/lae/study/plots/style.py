@@ -110,6 +110,13 @@ def plain_log_ticks(*each: Axis, steps: tuple[float, ...] = (1, 2, 5)) -> None:
         axis.set_minor_formatter(NullFormatter())
 
 
+def log_errors(axes: Axes, errors: Any) -> None:
+    """A logarithmic y axis, with as many ticks as these errors' range has room for."""
+    axes.set_yscale("log")
+    is_narrow = errors.max() < 15 * errors.min()
+    plain_log_ticks(axes.yaxis, steps=(1, 1.5, 2, 3, 4, 5, 6, 8) if is_narrow else (1, 2, 5))
+
+
 def show_image(axes: Axes, image: np.ndarray) -> None:
     """Grey images as dark ink on white."""
     image = np.atleast_3d(image).astype(float)
