@@ -164,3 +164,16 @@ def test_a_turned_tiff_is_upright(rng, tmp_path, orientation, turns):
     (exif := Image.Exif())[0x0112] = orientation
     Image.fromarray(np.rot90(image, turns)).save(tmp_path / "a.tif", exif=exif)
     assert np.array_equal(read(tmp_path / "a.tif").parts["train"].X[0], image)
+
+
+def test_processes_read_a_folder_as_this_one_does(digits, tmp_path, monkeypatch):
+    for name in "first", "second":  # the processes outlive a change of folder
+        write_image_folder(tmp_path / name / "set", digits[0][:60] + len(name), digits[1][:60])
+        (tmp_path / name / "set/9/broken.png").touch()
+        monkeypatch.chdir(tmp_path / name)
+        found = []
+        for seconds in 9, -1:
+            monkeypatch.setattr("lae.data.pictures._WORTH_PROCESSES", seconds)
+            with pytest.warns(UserWarning, match="could not read set/9/broken.png"):
+                found.append(lae.load_dataset("set"))
+        assert all(map(np.array_equal, *found))

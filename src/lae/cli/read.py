@@ -58,10 +58,13 @@ def run(arguments: Namespace) -> int:
 
 def _check_one_opens(files: list[Path]) -> None:
     """Before a minute is spent on building the reader."""
-    for file, result in zip(files, pictures.each_picture(bool, files), strict=True):
-        if not isinstance(result, ValueError):
+    for file in files:
+        try:
+            pictures.open_picture(file)
+        except ValueError as error:
+            fault = f"could not read {file}: {error}"
+        else:
             return
-        fault = f"could not read {file}: {result}"
     raise ValueError(fault + f", nor any of the {len(files) - 1} before it" * (len(files) > 1))
 
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from joblib import Parallel, delayed
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 from tqdm import tqdm
 
 from lae.data.samples import Contents, Find, Found, Prepare
 from lae.support.checks import check_memory
-from lae.support.parallel import streamed
+from lae.support.parallel import thread_count
 
 Result = TypeVar("Result")
 
@@ -27,7 +28,9 @@ _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 # It cannot open these, but they must be named as pictures that failed.
 _UNSUPPORTED = {".dcm", ".dicom", ".jxl", ".svg", ".dng", ".cr2", ".nef", ".arw"}
 _SNIFFED = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "HEIF"]  # under another suffix, or none
-_TIMED_FILES, _WORTH_THREADS = 2, 0.002  # seconds a picture
+_TIMED_FILES = 4
+_WORTH_PROCESSES = 4  # seconds of reading; they take over one to start
+_MOST_PROCESSES = 16
 
 register_heif_opener()
 
@@ -153,22 +156,25 @@ def each_picture(
     function: Callable[[Image.Image], Result], files: Sequence[Path]
 ) -> Iterator[Result | ValueError]:
     """The result for each file in turn, or why it has none."""
-
-    def attempt(path: Path) -> Result | ValueError:
-        try:
-            return function(open_picture(path))
-        except ValueError as error:
-            return error
-
-    # On thumbnails, threads would only wait for each other.
-    first = files[:_TIMED_FILES]
     seconds = []
-    for path in first:
-        started, result = time.perf_counter(), attempt(path)
+    for path in files[:_TIMED_FILES]:
+        started, result = time.perf_counter(), _attempt(function, path)
         seconds.append(time.perf_counter() - started)
         yield result
-    is_slow = min(seconds, default=0) > _WORTH_THREADS
-    yield from (streamed if is_slow else map)(attempt, files[len(first) :])
+    rest = files[_TIMED_FILES:]
+    if len(rest) * min(seconds, default=0) < _WORTH_PROCESSES:
+        yield from (_attempt(function, path) for path in rest)
+        return
+    # Threads would mostly wait for the interpreter. A process may have started in another folder.
+    tasks = (delayed(_attempt)(function, path.absolute()) for path in rest)
+    yield from Parallel(min(thread_count(), _MOST_PROCESSES), return_as="generator")(tasks)
+
+
+def _attempt(function: Callable[[Image.Image], Result], path: Path) -> Result | ValueError:
+    try:
+        return function(open_picture(path))
+    except ValueError as error:
+        return error
 
 
 def read_files(
