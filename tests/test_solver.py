@@ -108,3 +108,13 @@ def test_no_ridge_needs_no_more_memory_than_was_checked_for(rng, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.15 * max(checked)
+
+
+def test_a_ridge_that_rounding_has_cancelled_does_not_blow_the_weights_up(rng):
+    H, T, ridge = rng.normal(size=(200, 6)), rng.normal(size=(200, 2)), 1e-13
+    H[:, -1] = 0
+    gram = Gram.empty(rows := Rows(Scaled(H), T), products_only=True)
+    gram.add(rows)
+    gram.panels[0][-1, -1], gram.cross[-1] = -0.9999 * ridge, 1e-9  # as rounding may leave them
+    beta = system_of(gram, False).solve(ridge).beta
+    assert np.allclose(beta, np.linalg.lstsq(H, T)[0], atol=1e-6)

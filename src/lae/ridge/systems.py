@@ -28,6 +28,7 @@ from lae.support.checks import check_memory
 from lae.support.parallel import borrowed_threads, parallel_map, slices
 
 FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
+_LOST_RIDGE = 1e-12  # a smaller relative one may be no larger than the rounding of float64 sums
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
 
@@ -110,6 +111,10 @@ class System(ABC):
         """hᵀ(HᵀH + λI)⁻¹h for each row h."""
         return whitened_norms(factor, centred.T)
 
+    def _is_blown_up(self, x: np.ndarray, ridge: float) -> bool:
+        """Whether rounding has cancelled a tiny ridge, and left a matrix that barely factors."""
+        return False
+
     def threads(self) -> AbstractContextManager[object]:
         """Small systems are solved on one thread."""
         return borrowed_threads() if len(self.right_side) < _SMALL else nullcontext()
@@ -142,7 +147,8 @@ class System(ABC):
             for dtype in dtypes:
                 if cholesky(factor := regularised(dtype)):
                     x = solve_factored(factor, self.right_side)
-                    break
+                    if not (least < _LOST_RIDGE and self._is_blown_up(x, mean_ridge)):
+                        break
                 del factor  # before the next one is made
             else:
                 x, factor = least_squares(regularised(np.float64), self.right_side), None
@@ -233,6 +239,11 @@ class Primal(System):
         self, x: np.ndarray, ridge: float, ease: float
     ) -> tuple[np.ndarray, np.ndarray]:
         return x, self.t_squares - np.einsum("km,km->m", x, self.right_side)
+
+    def _is_blown_up(self, x: np.ndarray, ridge: float) -> bool:
+        """So small a ridge's penalty is otherwise a sliver of what β explains."""
+        explained = on_host(np.einsum("km,km->m", x, self.right_side))
+        return bool((ridge * on_host(np.einsum("km,km->m", x, x)) > 0.2 * explained).any())
 
 
 class Dual(System):
