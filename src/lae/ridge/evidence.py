@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from lae.ridge.climbing import Point, climb
-from lae.ridge.systems import FLOAT32_RIDGE, Solution, System
+from lae.ridge.systems import FLOAT32_RIDGE, FLOAT64_RIDGE, Solution, System
 
 _LEAST_GAIN = 0.5  # in −2 log likelihood; a smaller one is no evidence
 
@@ -28,7 +28,7 @@ def most_evident(system: System, start: float, n_rows: float, each: bool) -> lis
     """
     # Rounding H to 7 bits is itself a relative ridge of about 1e-4, and float32 sums are too
     # coarse for far smaller ones.
-    floor = 1e-12 if system.dtype is np.float64 else FLOAT32_RIDGE
+    floor = FLOAT64_RIDGE if system.dtype is np.float64 else FLOAT32_RIDGE
     start = max(start, floor * system.mean_diagonal)
     lowest, highest = np.log10(np.array([floor, 1e6]) * system.mean_diagonal / start)
 

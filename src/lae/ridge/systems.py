@@ -28,7 +28,7 @@ from lae.support.checks import check_memory
 from lae.support.parallel import borrowed_threads, parallel_map, slices
 
 FLOAT32_RIDGE = 1e-5  # the smallest relative ridge that a float32 factor is trusted with
-_LOST_RIDGE = 1e-12  # a smaller relative one may be no larger than the rounding of float64 sums
+FLOAT64_RIDGE = 1e-12  # and a float64 one: a smaller ridge may be lost in the rounding of the sums
 _SMALL = 1500  # below this order, BLAS threads save less than their spinning costs the next step
 
 
@@ -147,7 +147,7 @@ class System(ABC):
             for dtype in dtypes:
                 if cholesky(factor := regularised(dtype)):
                     x = solve_factored(factor, self.right_side)
-                    if not (least < _LOST_RIDGE and self._is_blown_up(x, mean_ridge)):
+                    if not (least < FLOAT64_RIDGE and self._is_blown_up(x, mean_ridge)):
                         break
                 del factor  # before the next one is made
             else:
