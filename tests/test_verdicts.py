@@ -11,6 +11,7 @@ from scipy import stats
 from lae.study import intervals, tables, verdicts
 from lae.study.checks import FAILS, HOLDS, UNDECIDED, UNTESTED
 from lae.study.crossover import crossover
+from lae.study.plan import Plan
 from lae.study.plots import evidence as plot
 
 SIZES, SEEDS, IMAGES = np.array([1000, 4000, 10_000]), range(3), 10_000
@@ -165,6 +166,16 @@ def test_one_size_is_named_and_decides_nothing(usual, at_1000, verdict, said):
     fits["wrong"] = [other if s else w for s, w in zip(small, fits["wrong"], strict=True)]
     row = verdicts.claims(**given).iloc[1]
     assert row["verdict"] == verdict and said in row["evidence"]
+
+
+def test_claim_11_is_not_tested_if_the_config_drops_the_block_itself():
+    changes = {"models": ["c2elm"], "paper_settings": {"c2elm": {"pooled_block": False}}}
+    timed = {job.variant for job in Plan(CONFIG | changes).weight_timings()}
+    assert timed == {"c2elm+paper", "c2elm", "c2elm+pooled_block~false"}
+    given = sweep({})
+    weights = given["weights"].query("variant != 'unpooled+paper'")
+    row = verdicts.claims(**given | {"weights": weights}).iloc[10]
+    assert row["verdict"] == UNTESTED and "all-rows block" in row["evidence"]
 
 
 def test_a_verdict_on_changed_settings_says_so():

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lae.study.checks import ACCURACY, FAILS, HOLDS, LOWER, OF_RIVAL, TIMES, UNDECIDED, Check
 from lae.study.crossover import crossover
-from lae.study.evidence import FEWEST_SIZES, Evidence
+from lae.study.evidence import FEWEST_SIZES, Evidence, MissingError
 from lae.study.intervals import mean_error, over_images, over_seeds, ratio, reduction
 from lae.study.names import CONTESTED, title
 
@@ -112,7 +112,9 @@ def _classes_are_cheaper(data: Evidence) -> Finding:
 
 def _no_pooled_block_is_cheaper(data: Evidence) -> Finding:
     def costs(column: str) -> list[pd.DataFrame]:
-        return [table for _, table in data.costs("c2elm", column)]
+        if len(variants := data.costs("c2elm", column)) < 2:
+            raise MissingError("c2elm with its all-rows block")
+        return [table for _, table in variants]
 
     return _cheaper(costs, ("with the block", "without"), 1)
 

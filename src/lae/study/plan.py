@@ -91,8 +91,9 @@ class Plan:
                 timed += [variant.only_varying(n_fields=n) for n in self.config["fixed_rectangles"]]
             else:
                 timed.append(variant.only_varying())
-            if variant.model == "c2elm":
-                timed.append(variant.only_varying(pooled_block=False))
+            unpooled = variant.only_varying(pooled_block=False)
+            if variant.model == "c2elm" and unpooled.settings != variant.settings:
+                timed.append(unpooled)
         return timed
 
     def weight_timings(self) -> list[Job]:
