@@ -166,14 +166,18 @@ def test_the_width_of_a_ring():
 
 
 @given(st.integers(1, 6), st.integers(0, 99))
-def test_the_best_path_is_the_best_of_all(n_pieces, seed):
+def test_the_best_path_and_its_lead_agree_with_a_list_of_all_paths(n_pieces, seed):
     starts, stops = np.triu_indices(n_pieces + 1, 1)
-    scores = np.random.default_rng(seed).normal(size=len(starts))
+    rng = np.random.default_rng(seed)
+    scores, is_character = rng.normal(size=len(starts)), rng.random(len(starts)) < 0.7
 
-    def best_from(piece):
+    def paths_from(piece):
         onward = np.flatnonzero(starts == piece)
-        return max((scores[k] + best_from(stops[k]) for k in onward), default=0)
+        return [[k, *rest] for k in onward for rest in paths_from(stops[k])] or [[]]
 
-    path = best_path(starts, stops, scores)
-    assert scores[path].sum() == pytest.approx(best_from(0))
+    best, *others = sorted(paths_from(0), key=lambda each: -scores[each].sum())
+    rivals = [scores[each].sum() for each in others if is_character[best + each].sum() % 2]
+    path, lead = best_path(starts, stops, scores, is_character)
+    assert path == best
+    assert lead == pytest.approx(scores[best].sum() - max(rivals, default=-np.inf))
     assert [0, *stops[path]] == [*starts[path], n_pieces]

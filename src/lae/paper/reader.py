@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -35,6 +35,7 @@ _PIXELS = 2_000_000
 _USUAL_AREA = 300  # of a character, once its line is scaled
 _CUT = 0.3  # what cutting a mark costs, in log odds
 _SHARED_DOUBT = 0.8  # one hand's doubts are not independent, so their product is too small
+_LEAD = 4  # the log odds that a line has its number of characters, for each unit of its path's lead
 _EXPLAINED = 0.5  # with less of a picture's ink read, its lines are trusted less
 _ROWS_A_TASK = 100
 _GAP, _UNUSUAL = 1.4, 3  # two numbers are this many heights apart, and times the usual gap
@@ -198,13 +199,16 @@ class Reader(Stored):
         best, classes = logs[:, : MARK + 1].max(axis=1), logs[:, : MARK + 1].argmax(axis=1)
         # By their ink, so that a path gains nothing from taking fewer candidates.
         shares = pieces.totals(pieces.marks.area) / _USUAL_AREA
-        path = best_path(pieces.starts, pieces.stops, shares * best - _CUT * pieces.are_cut)
-        is_read = classes[path] < n_characters
+        scores, is_character = shares * best - _CUT * pieces.are_cut, classes < n_characters
+        path, lead = best_path(pieces.starts, pieces.stops, scores, is_character)
+        is_read = is_character[path]
         characters = [
             Character(self.characters_[classes[k]], exp(best[k]), (*boxes[k].tolist(),))
             for k in np.compress(is_read, path)
         ]
         probability = exp(_SHARED_DOUBT * best[path] @ np.where(is_read, 1, shares[path]))
+        # Two characters that touch can pass for a sure one, and only the rival path shows it.
+        probability *= float(expit(_LEAD * lead))
         explained = np.average(np.exp(best[path]) * is_read, weights=shares[path])
         texts = iter(_spaced(characters))
         parts = [
