@@ -106,7 +106,10 @@ def reading(folder: Path) -> Iterator[Row]:
         yield _read("no digit", reader, nothing, [""] * len(nothing))
     amounts = pd.read_csv(folder / "cheque-amounts.csv", dtype=str)
     files = [folder / "cheque-amounts" / file for file in amounts["file"]]
-    yield _read("cheque-amounts", reader, files, amounts["text"].tolist())
+    yield _read("cheque-amounts", reader, files, texts := amounts["text"].tolist())
+    for seed in 1, 2:  # so few sure answers are wrong that their share moves with the seed
+        other = lae.Reader(random_state=seed).fit(X, y)
+        yield _read(f"cheque-amounts, seed {seed}", other, files, texts)
 
 
 def real_digits(folder: Path) -> Iterator[Row]:
